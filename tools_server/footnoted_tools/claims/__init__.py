@@ -1,0 +1,1 @@
+"""The checker: does this evidence support this claim?"""

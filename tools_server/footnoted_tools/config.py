@@ -1,0 +1,87 @@
+"""Where a setting comes from: the environment, then config.toml. Flags are applied on top by the caller."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import platformdirs
+
+from footnoted_tools.errors import SettingsError, ToolFailure
+from footnoted_tools.reading.charsets import decode
+
+_TRUTH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
+
+
+class Config:
+    """Settings by variable name. In the file, `RESEARCH_BASE_URL` is `base_url` and `SEARXNG_URL` is `searxng_url`."""
+
+    def __init__(self, environ: Mapping[str, str], file: Mapping[str, Any] | None = None) -> None:
+        self._environ = environ
+        self._file = file or {}
+        self._keys_read: set[str] = set()
+
+    @staticmethod
+    def path() -> Path:
+        return platformdirs.user_config_path("footnoted", appauthor=False) / "config.toml"
+
+    @classmethod
+    def load(cls) -> "Config":
+        path = cls.path()
+        try:
+            return cls(os.environ, tomllib.loads(decode(path.read_bytes())))
+        except (FileNotFoundError, NotADirectoryError):
+            return cls(os.environ)
+        except (OSError, ToolFailure, tomllib.TOMLDecodeError) as error:
+            raise SettingsError(f"Cannot read {path}: {error}. Correct the file or move it away.") from error
+
+    def text(self, name: str) -> str | None:
+        value = self._value(name)
+        if isinstance(value, list | dict):
+            raise SettingsError(f"{_key(name)} in {self.path()} must be a single value. Put it in quotes.")
+        return None if value is None else str(value).strip() or None
+
+    def items(self, name: str, separator: str) -> list[str]:
+        value = self._value(name)
+        parts = value if isinstance(value, list) else str(value or "").split(separator)
+        return [item for part in parts if (item := str(part).strip())]
+
+    def switch(self, name: str) -> bool:
+        value = self.text(name) or "false"
+        if value.lower() not in _TRUTH:
+            raise SettingsError(f"{name} is {value!r}. Set it to true or false.")
+        return _TRUTH[value.lower()]
+
+    def count(self, name: str) -> int | None:
+        value = self.text(name)
+        if value is not None and not (value.isdecimal() and int(value) > 0):
+            raise SettingsError(f"{name} is {value!r}. Set it to a whole number above zero.")
+        return None if value is None else int(value)
+
+    def url(self, name: str, schemes: tuple[str, ...] = ("http", "https")) -> str | None:
+        value = self.text(name)
+        if value is None:
+            return None
+        try:
+            parts = urlsplit(value)
+            valid = parts.scheme in schemes and bool(parts.hostname) and parts.port != 0 and value.isprintable()
+        except ValueError:
+            valid = False
+        if not valid:
+            # The value is not shown: it may hold a password.
+            raise SettingsError(f"{name} is not a usable URL. Write it as {'|'.join(schemes)}://HOST[:PORT][/PATH].")
+        return value
+
+    def unread_keys(self) -> list[str]:
+        """Entries of the file that nothing has asked for: usually misspelt."""
+        return sorted(self._file.keys() - self._keys_read)
+
+    def _value(self, name: str) -> Any:
+        self._keys_read.add(_key(name))
+        return self._environ.get(name, "").strip() or self._file.get(_key(name))
+
+
+def _key(name: str) -> str:
+    return name.removeprefix("RESEARCH_").lower()

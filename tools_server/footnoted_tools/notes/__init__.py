@@ -1,0 +1,1 @@
+"""The user's folders of notes, and their index."""

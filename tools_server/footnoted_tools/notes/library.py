@@ -1,0 +1,153 @@
+"""Search, list and read over the user's notes folders."""
+
+import os
+import sqlite3
+import tempfile
+import threading
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.notes.folders import Listing, list_notes, stamp_of
+from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, StoredNote
+from footnoted_tools.ranking.tokens import key_terms
+from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, SkippedFile
+from footnoted_tools.store import text_hash
+from footnoted_tools.threads import in_thread
+
+T = TypeVar("T")
+_LONGEST_HIT = 4000
+
+
+class Library:
+    def __init__(self, folders: Sequence[Path], home: Path) -> None:
+        self._folders = folders
+        # One index for the whole set, so that scores compare across folders.
+        key = text_hash(repr(sorted(map(str, folders))))[:16]
+        self._index = NotesIndex(home / "indexes" / f"v{FORMAT_VERSION}-{key}")
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._lock = threading.Lock()
+        self._closing = threading.Event()
+        self._listing = Listing()
+        self._listed_at = -1.0
+
+    async def search(self, query: str, count: int) -> DocResults:
+        return await self._run(lambda asked_at: self._search(query, count, asked_at))
+
+    async def list(self, start: int, count: int) -> DocList:
+        return await self._run(lambda asked_at: self._list(start, count, asked_at))
+
+    async def read(self, name: str) -> StoredNote:
+        return await self._run(lambda asked_at: self._read(name, asked_at))
+
+    def close(self) -> None:
+        self._closing.set()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    async def _run(self, work: Callable[[float], T]) -> T:
+        if not self._folders:
+            raise ToolFailure("NOTES_NOT_CONFIGURED", "No notes folder is set. Pass --notes DIR or set RESEARCH_NOTES.")
+        asked_at = time.monotonic()
+
+        def locked() -> T:
+            with self._lock:
+                try:
+                    return work(asked_at)
+                except (sqlite3.Error, zlib.error, OSError) as error:
+                    self._start_afresh(damaged=not isinstance(error, sqlite3.OperationalError | OSError))
+                    return work(asked_at)
+
+        return await in_thread(locked)
+
+    def _start_afresh(self, *, damaged: bool) -> None:
+        self._listed_at = -1.0
+        if damaged:
+            self._index.discard()
+        else:
+            # The data folder is full, read-only or locked. The notes can still be searched, at the cost of time.
+            self._scratch = self._scratch or tempfile.TemporaryDirectory(
+                prefix="footnoted-", ignore_cleanup_errors=True
+            )
+            self._index = NotesIndex(Path(self._scratch.name))
+
+    def _refresh(self, asked_at: float) -> None:
+        # Calls that arrive together share one look at the folders.
+        if self._listed_at <= asked_at:
+            started = time.monotonic()
+            listing = list_notes(self._folders)
+            listing.skipped |= self._index.update(listing.files, self._closing)
+            self._listing, self._listed_at = listing, started
+
+    def _search(self, query: str, count: int, asked_at: float) -> DocResults:
+        self._refresh(asked_at)
+        ranker, terms = self._index.ranker(), key_terms(query)
+        best = ranker.bm25.top(terms, count)
+        passages = self._index.passages([ranker.passage_ids[position] for position, _ in best])
+        notes = {path: self._index.note(path) for path in {passage.path for passage in passages if passage}}
+        names = {file.path: file.name for file in self._listing.files}
+        hits = []
+        for passage, (_, score) in zip(passages, best, strict=True):
+            # Another process may have indexed a change since the ranker was loaded.
+            if passage and (note := notes[passage.path]) and note.path in names:
+                end = min(passage.end, passage.start + _LONGEST_HIT)
+                hits.append(
+                    DocHit(
+                        name=names[note.path],
+                        section=passage.section,
+                        text=note.text[passage.start : end],
+                        score=round(score, 4),
+                        sha256=note.sha256,
+                        start=passage.start,
+                        end=end,
+                        line=passage.line,
+                    )
+                )
+        counts = {term: ranker.bm25.holding(term) for term in terms}
+        return DocResults(results=hits, passage_count=len(ranker.passage_ids), term_counts=counts, **self._report())
+
+    def _list(self, start: int, count: int, asked_at: float) -> DocList:
+        self._refresh(asked_at)
+        stored = self._index.titles_and_sizes()
+        files = [file for file in self._listing.files if file.path in stored]
+        docs = [
+            DocEntry(name=file.name, title=stored[file.path][0], chars=stored[file.path][1])
+            for file in files[start : start + count]
+        ]
+        next_index = start + count if start + count < len(files) else None
+        return DocList(docs=docs, total=len(files), next_index=next_index, **self._report())
+
+    def _read(self, name: str, asked_at: float) -> StoredNote:
+        note = self._stored(name)
+        if note is None or not _is_current(note):
+            self._refresh(asked_at)
+            note = self._stored(name)
+        if note is not None:
+            return note
+        if reason := self._listing.skipped.get(name):
+            raise ToolFailure("DOC_UNREADABLE", f"Cannot read {name}. {reason}")
+        similar = [file.name for file in self._listing.files if file.name.endswith(f"/{name}")][:5]
+        advice = f"Use one of: {', '.join(similar)}." if similar else "Use a name from list_docs or search_docs."
+        raise ToolFailure("DOC_NOT_FOUND", f"There is no note named '{name}'. {advice}")
+
+    def _stored(self, name: str) -> StoredNote | None:
+        # A name is only ever looked up in the listing, never joined to a path.
+        return next((self._index.note(file.path) for file in self._listing.files if file.name == name), None)
+
+    def _report(self) -> dict[str, Any]:
+        skipped = sorted(self._listing.skipped.items())
+        return {
+            "skipped": [SkippedFile(name=name, reason=reason) for name, reason in skipped[:50]],
+            "skipped_count": len(skipped),
+            "unsupported": dict(sorted(self._listing.unsupported.items())),
+        }
+
+
+def _is_current(note: StoredNote) -> bool:
+    try:
+        return stamp_of(os.lstat(note.path)) == note.stamp
+    except OSError:
+        return False

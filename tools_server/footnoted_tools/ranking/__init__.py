@@ -1,0 +1,1 @@
+"""Search terms and BM25."""

@@ -1,0 +1,59 @@
+"""BM25 over lists of terms, on bm25s."""
+
+import logging
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bm25s
+import numpy as np
+
+from footnoted_tools.ranking.tokens import terms
+
+# bm25s sets its own logger to DEBUG, which would fill the log of any program that configures logging.
+logging.getLogger("bm25s").setLevel(logging.WARNING)
+
+
+def passage_terms(title: str, section: str, text: str) -> list[str]:
+    """What a passage is found by. Its title and headings name the subject that its sentences leave out."""
+    return [*dict.fromkeys(terms(f"{title}\n{section}")), *terms(text)]
+
+
+def idf(holding: int, total: int) -> float:
+    return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+class Bm25:
+    def __init__(self, retriever: Any) -> None:
+        self._retriever = retriever
+
+    @classmethod
+    def build(cls, documents: Sequence[Sequence[str]]) -> "Bm25":
+        retriever = bm25s.BM25(k1=1.2, b=0.6)
+        # bm25s cannot index nothing, and no query holds a space.
+        retriever.index([list(document) or [" "] for document in documents] or [[" "]], show_progress=False)
+        return cls(retriever)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Bm25":
+        return cls(bm25s.BM25.load(folder, mmap=True, show_progress=False))
+
+    def save(self, folder: Path) -> None:
+        self._retriever.save(folder, show_progress=False)
+
+    def top(self, query: Sequence[str], count: int) -> list[tuple[int, float]]:
+        """The positions and scores of the best documents that share a term with the query. Ties keep their order."""
+        known = [term for term in query if self.holding(term)]
+        if not known:
+            return []
+        scores = self._retriever.get_scores(known)
+        matching = np.flatnonzero(scores > 0)
+        best = matching[np.argsort(-scores[matching], kind="stable")[:count]]
+        return [(int(position), float(scores[position])) for position in best]
+
+    def holding(self, term: str) -> int:
+        """How many documents hold a term."""
+        column = self._retriever.vocab_dict.get(term) if term else None
+        offsets = self._retriever.scores["indptr"]
+        return 0 if column is None else int(offsets[column + 1] - offsets[column])

@@ -1,0 +1,50 @@
+"""Judges a document's format by its content, and reads it."""
+
+import re
+from pathlib import Path
+
+from footnoted_tools.errors import FootnotedError, ToolFailure
+from footnoted_tools.reading.charsets import decode
+from footnoted_tools.reading.document import Document
+from footnoted_tools.reading.html import extract_html
+from footnoted_tools.reading.outline import outline
+
+_SIGNATURES = {b"%PDF-": "a PDF", b"PK\x03\x04": "a zip or office file", b"\x1f\x8b": "a gzip file"}
+_HTML_START = re.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
+)
+_TAG = re.compile(r"<[a-z][a-z0-9]*[\s>/]", re.I)
+_FRONT_MATTER_TITLE = re.compile(r"---\n(?:(?!---).*\n){0,30}?title:[ \t]*(.+)")
+
+
+def to_source(data: bytes, charset: str | None = None) -> str:
+    """The characters of a document in a format that can be read."""
+    for signature, kind in _SIGNATURES.items():
+        if data.startswith(signature):
+            raise ToolFailure("UNSUPPORTED_CONTENT", f"It is {kind}. Use an HTML, Markdown or text copy.")
+    return decode(data, charset)
+
+
+def read_text_file(path: Path) -> str:
+    """A file that the user named on the command line, however their editor saved it."""
+    try:
+        return to_source(path.read_bytes())
+    except OSError as error:
+        raise FootnotedError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    except ToolFailure as failure:
+        raise FootnotedError(f"Cannot read {path}. {failure.message}") from failure
+
+
+def read_document(source: str, *, labelled_html: bool, url: str | None = None) -> Document:
+    """`labelled_html` is what the media type or file name says; it decides only for a fragment of HTML."""
+    if _HTML_START.match(source[:8192]) or (labelled_html and _TAG.search(source)):
+        return extract_html(source, url)
+    # Markdown and text are kept as they are, so that a citation's line number is the file's.
+    return Document("text", title=_title(source[:8192]), readable=source, markdown=source, text=source)
+
+
+def _title(start: str) -> str:
+    if declared := _FRONT_MATTER_TITLE.match(start):
+        return declared[1].strip("\"' ")
+    first = next(iter(outline(start)), None)
+    return first.section[-1] if first and first.kind == "heading" else ""

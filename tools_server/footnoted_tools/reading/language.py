@@ -1,0 +1,33 @@
+"""Which language a text is in."""
+
+from functools import cache
+from typing import Any
+
+from footnoted_tools.ranking.stopwords import ENGLISH, english_share, stopwords_for
+from footnoted_tools.ranking.tokens import words
+
+# On one sentence, the full list of the model confuses a language with its dialects.
+_LANGUAGES = (
+    "ar bg bn ca cs da de el en es et fa fi fr he hi hr hu id it ja ko lt lv nl no pl pt ro ru sk sl sv ta th tr uk "
+    "ur vi zh"
+)
+
+
+def language_of(text: str) -> str:
+    """An ISO 639-1 code. A few ASCII keywords count as English."""
+    found = words(text)
+    plain = all(word.isascii() for word in found) and stopwords_for(found) >= ENGLISH
+    # The model takes a second to load, which plain English should not cost.
+    if not found or (plain and (len(found) < 6 or english_share(found) >= 0.15)):
+        return "en"
+    language, confidence = _identifier().classify(text)
+    return "en" if plain and confidence < 0.9 else str(language)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(_LANGUAGES.split())
+    return identifier

@@ -1,0 +1,82 @@
+"""Sentence boundaries, as offsets."""
+
+import re
+from collections.abc import Iterator
+
+import sentencex
+
+from footnoted_tools.reading.outline import Span
+
+_CODE_SPAN = re.compile(r"`[^`\n]{1,200}`|\]\([^()\s]{1,500}\)")
+_ENCLOSING = re.compile(r"[\"“”«»„'‘’()\[\]]")
+# Thai has no full stop: a space between two Thai words ends a clause.
+_THAI_BREAK = re.compile(r"(?<=[\u0e01-\u0e4e]) +(?=[\u0e01-\u0e4e])")
+_TOO_LONG = 450
+_THAI_CLAUSE = 90
+_LONGEST_WRAPPED_LINE = 160
+_SHORTEST_WRAPPED_LINE = 40
+
+
+def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Span]:
+    """The sentences of `text[start:end]`, without the whitespace around them."""
+    spans: list[Span] = []
+    for run_start, run_end in unwrapped_lines(text, start, len(text) if end is None else end):
+        # Same-length masks, so that offsets hold: a dot in a code span or a link ends nothing.
+        run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), text[run_start:run_end].replace("\n", " "))
+        for first, last in _split(run):
+            piece = run[first:last]
+            if stripped := piece.strip():
+                first += run_start + len(piece) - len(piece.lstrip())
+                spans.append((first, first + len(stripped)))
+    return spans
+
+
+def unwrapped_lines(text: str, start: int, end: int) -> Iterator[Span]:
+    """Split at the line ends that the author meant, and not at those that only wrap a long line."""
+    position, previous = start, ""
+    for line in text[start:end].split("\n"):
+        if position > start and not _wraps(previous.strip(), line.strip()):
+            yield start, position - 1
+            start = position
+        position += len(line) + 1
+        previous = line
+    yield start, end
+
+
+def _wraps(line: str, following: str) -> bool:
+    if not line or not following:
+        return False
+    return following[0].islower() or line.endswith(",") or _SHORTEST_WRAPPED_LINE <= len(line) <= _LONGEST_WRAPPED_LINE
+
+
+def _split(run: str) -> Iterator[Span]:
+    for start, end in _boundaries(run):
+        if end - start <= _TOO_LONG:
+            yield from _thai_clauses(run, start, end)
+            continue
+        # sentencex keeps a quotation whole, so one unmatched mark can swallow a paragraph.
+        for first, last in _boundaries(_ENCLOSING.sub(" ", run[start:end])):
+            while last < end - start and first < last and run[start + last - 1] in '"“«„‘([':
+                last -= 1
+            while first > 0 and run[start + first - 1] in '"“«„‘([':
+                first -= 1
+            yield from _thai_clauses(run, start + first, start + last)
+
+
+def _boundaries(run: str) -> list[Span]:
+    spans: list[Span] = []
+    for found in sentencex.get_sentence_boundaries("en", run):
+        start, end = found["start_index"], found["end_index"]
+        # "Yahoo! is a company" goes on after its exclamation mark.
+        if spans and run[start : start + 1].islower() and not run[spans[-1][0] : start].rstrip().endswith("."):
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _thai_clauses(run: str, start: int, end: int) -> Iterator[Span]:
+    for gap in _THAI_BREAK.finditer(run, start, end):
+        if gap.start() - start >= _THAI_CLAUSE and end - gap.end() >= _THAI_CLAUSE / 2:
+            yield start, gap.start()
+            start = gap.end()
+    yield start, end

@@ -1,0 +1,88 @@
+"""What the tools return. Clients of the server parse these; the output schemas are made from them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+PageFormat = Literal["markdown", "readable", "text", "raw"]
+Origin = Literal["html", "text"]
+TimeRange = Literal["day", "week", "month", "year"]
+
+
+class SearchHit(BaseModel):
+    title: str
+    url: str
+    snippet: str
+    engines: list[str]
+
+
+class SearchResults(BaseModel):
+    results: list[SearchHit]
+    limitations: list[str] = Field(description="Providers or engines that failed while others answered.")
+
+
+class TextWindow(BaseModel):
+    """One stretch of a document. Windows read from `next_index` join up exactly."""
+
+    content: str
+    origin: Origin = Field(description="`text` is the document as written, so its line numbers are the file's.")
+    title: str
+    publisher: str | None
+    published: str | None
+    truncated: bool
+    next_index: int | None = Field(description="The start_index of the next window, if there is one.")
+    sha256: str = Field(description="The hash of the whole text in the readable format.")
+    retrieved_at: datetime
+
+
+class PageWindow(TextWindow):
+    final_url: str
+
+
+class DocWindow(TextWindow):
+    name: str
+    url: str
+
+
+class SkippedFile(BaseModel):
+    name: str
+    reason: str
+
+
+class NotesReport(BaseModel):
+    """The files that a search or a listing could not cover."""
+
+    skipped: list[SkippedFile] = Field(description="Notes that could not be read; the first 50.")
+    skipped_count: int
+    unsupported: dict[str, int] = Field(description="Documents of types that are not read, counted by extension.")
+
+
+class DocHit(BaseModel):
+    name: str
+    section: str
+    text: str
+    score: float
+    sha256: str
+    start: int
+    end: int
+    line: int
+
+
+class DocResults(NotesReport):
+    results: list[DocHit]
+    indexing: bool = Field(default=False, description="True while the index is still being built in the background.")
+    passage_count: int
+    term_counts: dict[str, int] = Field(description="For each stemmed query term, how many passages hold it.")
+
+
+class DocEntry(BaseModel):
+    name: str
+    title: str
+    chars: int
+
+
+class DocList(NotesReport):
+    docs: list[DocEntry]
+    total: int
+    next_index: int | None

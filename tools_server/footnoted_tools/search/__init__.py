@@ -1,0 +1,1 @@
+"""Web search: one file a provider, behind one protocol."""

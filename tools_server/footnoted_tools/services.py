@@ -1,0 +1,34 @@
+"""What the tools work with. Every server in a process shares one of these, and so its connections and its index."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from footnoted_tools.notes.library import Library
+from footnoted_tools.search.web_search import configured_providers
+from footnoted_tools.settings import ToolSettings
+from footnoted_tools.web.client import HttpClient
+from footnoted_tools.web.fetch import Fetcher
+from footnoted_tools.web.guard import AddressGuard
+
+Clock = Callable[[], datetime]
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+class Services:
+    def __init__(self, settings: ToolSettings, clock: Clock = now) -> None:
+        self.settings = settings
+        self.clock = clock
+        guard = AddressGuard(allow_private=settings.allow_private_urls)
+        self._page_client = HttpClient(guard=guard, proxy=settings.proxy, contact=settings.contact)
+        self._search_client = HttpClient(proxy=settings.proxy, contact=settings.contact)
+        self.fetcher = Fetcher(self._page_client, clock)
+        self.providers = configured_providers(settings, self._search_client)
+        self.notes = Library(settings.notes, settings.home)
+
+    async def aclose(self) -> None:
+        self.notes.close()
+        await self._page_client.aclose()
+        await self._search_client.aclose()

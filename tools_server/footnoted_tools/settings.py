@@ -1,0 +1,65 @@
+"""The settings of the tools server."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import platformdirs
+
+from footnoted_tools.config import Config
+from footnoted_tools.errors import SettingsError
+
+PROVIDER_NAMES = ("searxng", "duckduckgo", "wikipedia")
+
+
+@dataclass(frozen=True)
+class ToolSettings:
+    home: Path
+    notes: tuple[Path, ...] = ()
+    providers: tuple[str, ...] = ()
+    searxng_url: str | None = field(default=None, repr=False)
+    proxy: str | None = field(default=None, repr=False)
+    allow_private_urls: bool = False
+    contact: str | None = None
+
+    @classmethod
+    def load(cls, config: Config, notes: Sequence[str | Path] = ()) -> "ToolSettings":
+        configured_notes = config.items("RESEARCH_NOTES", os.pathsep)
+        searxng_url = config.url("SEARXNG_URL")
+        return cls(
+            home=data_home(config),
+            notes=tuple(dict.fromkeys(_notes_folder(folder) for folder in notes or configured_notes)),
+            providers=_providers(config.items("RESEARCH_SEARCH", ","), searxng_url),
+            searxng_url=searxng_url,
+            proxy=config.url("RESEARCH_PROXY", ("http", "https", "socks5", "socks5h")),
+            allow_private_urls=config.switch("RESEARCH_ALLOW_PRIVATE_URLS"),
+            contact=config.text("RESEARCH_CONTACT"),
+        )
+
+
+def data_home(config: Config) -> Path:
+    home = config.text("RESEARCH_HOME")
+    return Path(home).expanduser().absolute() if home else platformdirs.user_data_path("footnoted", appauthor=False)
+
+
+def _notes_folder(given: str | Path) -> Path:
+    folder = Path(os.path.realpath(os.path.expanduser(given)))
+    if not str(given).strip() or not os.path.exists(folder):
+        raise SettingsError(
+            f"The notes folder '{given}' does not exist. Correct the path in --notes or RESEARCH_NOTES."
+        )
+    if not folder.is_dir():
+        raise SettingsError(f"'{given}' is a file. Give the folder that holds it: --notes '{folder.parent}'.")
+    if not os.access(folder, os.R_OK | os.X_OK):
+        raise SettingsError(f"The notes folder '{given}' cannot be read. Check its permissions.")
+    return folder
+
+
+def _providers(named: list[str], searxng_url: str | None) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(name.lower() for name in named))
+    if unknown := [name for name in names if name not in PROVIDER_NAMES]:
+        raise SettingsError(f"RESEARCH_SEARCH names '{unknown[0]}'. Choose from {', '.join(PROVIDER_NAMES)}.")
+    if "searxng" in names and not searxng_url:
+        raise SettingsError("RESEARCH_SEARCH names searxng. Set SEARXNG_URL to the server's address.")
+    return names or (("searxng",) if searxng_url else ("duckduckgo", "wikipedia"))

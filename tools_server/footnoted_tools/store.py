@@ -1,0 +1,44 @@
+"""Versioned SQLite files."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from footnoted_tools.errors import StoreError
+
+
+def text_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@contextmanager
+def open_database(path: Path, migrations: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
+    """Open a file and bring it up to date; commit on a clean exit.
+
+    `migrations[n]` holds the statements that take format version n to n + 1. A file from a newer release is
+    refused untouched.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with closing(sqlite3.connect(path, timeout=30)) as database:
+        if _version(database, path, len(migrations)) < len(migrations):
+            with database:
+                # Asked again under the write lock, since another process may have migrated the file meanwhile.
+                database.execute("BEGIN IMMEDIATE")
+                for statements in migrations[_version(database, path, len(migrations)) :]:
+                    for statement in statements:
+                        database.execute(statement)
+                database.execute(f"PRAGMA user_version = {len(migrations)}")
+        with database:
+            yield database
+
+
+def _version(database: sqlite3.Connection, path: Path, newest: int) -> int:
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > newest:
+        raise StoreError(
+            f"{path} has format version {version}, and this release reads up to {newest}. "
+            "Upgrade Footnoted, or set RESEARCH_HOME to another folder."
+        )
+    return version

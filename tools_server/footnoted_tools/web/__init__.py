@@ -1,0 +1,1 @@
+"""The address guard, the HTTP client and page fetching."""

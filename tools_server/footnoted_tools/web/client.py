@@ -1,0 +1,169 @@
+"""The one HTTP client: bounded in time and size, with failures translated here and nowhere else."""
+
+import asyncio
+import os
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from importlib.metadata import version
+
+import httpcore
+import httpx
+
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.web.guard import AddressGuard, GuardedBackend
+
+MAX_BODY_BYTES = 10 * 2**20
+_PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: httpx.URL
+    status: int
+    headers: httpx.Headers
+    charset: str | None
+    body: bytes
+    """Empty unless the status is 2xx."""
+
+    def raise_for_status(self, advice: str) -> None:
+        if not httpx.codes.is_success(self.status):
+            raise ToolFailure(
+                "UPSTREAM_HTTP_ERROR",
+                f"{host_of(self.url)} answered HTTP {self.status}. {advice}",
+                retryable=self.status in (408, 429) or self.status >= 500,
+                details={"status": self.status},
+            )
+
+
+def host_of(url: httpx.URL) -> str:
+    """Host and port, for messages. It never holds credentials."""
+    return url.netloc.decode("ascii")
+
+
+class HttpClient:
+    """Without a guard, it is for endpoints that the user configured, which may be private."""
+
+    def __init__(
+        self,
+        *,
+        guard: AddressGuard | None = None,
+        proxy: str | None = None,
+        contact: str | None = None,
+        network: httpcore.AsyncNetworkBackend | None = None,
+    ) -> None:
+        self._guard = guard
+        self._proxy = proxy
+        self._contact = contact
+        self._network = network or httpcore.AnyIOBackend()
+
+    async def request(
+        self, url: httpx.URL, *, seconds: float, form: Mapping[str, str] | None = None, accept: str = "*/*"
+    ) -> Reply:
+        """One GET, or a POST of `form`. Redirects are returned, not followed."""
+        host = host_of(url)
+        try:
+            async with asyncio.timeout(seconds):
+                if self._proxy and self._guard:
+                    # The proxy resolves the name again, so this is weaker; and only the proxy may know the name.
+                    with suppress(httpcore.ConnectError):
+                        await self._guard.addresses(url.raw_host.decode("ascii"), url.port or 443)
+                method = "GET" if form is None else "POST"
+                # Credentials are taken out of the URL, because httpx logs it.
+                async with self._client.stream(
+                    method,
+                    url.copy_with(userinfo=b""),
+                    auth=(url.username, url.password) if url.userinfo else None,
+                    data=form,
+                    headers={"Accept": accept},
+                ) as response:
+                    body = await _read_body(response, host) if response.is_success else b""
+                    return Reply(url, response.status_code, response.headers, response.charset_encoding, body)
+        except (TimeoutError, httpx.TimeoutException) as error:
+            message = f"{host} did not answer in time. Try again later.{self._proxy_advice()}"
+            raise ToolFailure("UPSTREAM_TIMEOUT", message, retryable=True) from error
+        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+            raise self._network_failure(host, error) from error
+
+    async def aclose(self) -> None:
+        if "_client" in self.__dict__:
+            await self._client.aclose()
+            del self._client
+
+    @cached_property
+    def _client(self) -> httpx.AsyncClient:
+        # Made on first use: loading the certificates is wasted on a run over notes.
+        try:
+            certificates = httpx.create_ssl_context()
+        except OSError as error:
+            message = (
+                f"Cannot load the certificates named by SSL_CERT_FILE or SSL_CERT_DIR ({error}). Correct the path."
+            )
+            raise ToolFailure("UPSTREAM_NETWORK_ERROR", message) from error
+        transport = httpx.AsyncHTTPTransport(verify=certificates, proxy=self._proxy)
+        if not self._proxy:
+            # httpx has no argument for httpcore's network backend.
+            transport._pool = httpcore.AsyncConnectionPool(
+                ssl_context=certificates,
+                max_connections=100,
+                keepalive_expiry=5,
+                network_backend=GuardedBackend(self._guard, self._network) if self._guard else self._network,
+            )
+        agent = f"Footnoted/{version('footnoted')} (research tool{f'; {self._contact}' if self._contact else ''})"
+        return httpx.AsyncClient(
+            transport=transport,
+            headers={b"User-Agent": agent.encode("ascii", "ignore"), b"Accept-Encoding": b"gzip"},
+            # No cookies, so that a site cannot link one run to the next.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+            timeout=None,
+            trust_env=False,
+        )
+
+    def _network_failure(self, host: str, error: Exception) -> ToolFailure:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return ToolFailure(
+                "UPSTREAM_NETWORK_ERROR",
+                f"The certificate of {host} is not trusted, or is for another name. If your network has its own "
+                "certificate authority, point SSL_CERT_FILE at it.",
+            )
+        cause = str(error).rstrip(".")[:200] or "the connection was lost"
+        message = f"Could not reach {host} ({cause}). Check the address and your connection.{self._proxy_advice()}"
+        return ToolFailure("UPSTREAM_NETWORK_ERROR", message, retryable=True)
+
+    def _proxy_advice(self) -> str:
+        if self._proxy:
+            return " The request went through RESEARCH_PROXY."
+        unused = next((name for name in _PROXY_VARIABLES if os.environ.get(name)), None)
+        return f" {unused} is not used: to go through a proxy, set RESEARCH_PROXY." if unused else ""
+
+
+async def _read_body(response: httpx.Response, host: str) -> bytes:
+    """httpx inflates without a bound, so the raw bytes are inflated here, under the cap."""
+    encoding = response.headers.get("content-encoding", "").strip().lower()
+    if encoding in ("br", "zstd", "compress") or "," in encoding:
+        raise ToolFailure(
+            "UNSUPPORTED_CONTENT", f"{host} sent a compression that was not asked for. Try another source."
+        )
+    inflater = None
+    body, received = bytearray(), 0
+    async for chunk in response.aiter_raw():
+        if not received and encoding in ("gzip", "x-gzip", "deflate"):
+            has_header = encoding != "deflate" or chunk[0] & 0x0F == 8
+            inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
+        received += len(chunk)
+        try:
+            body += inflater.decompress(chunk, MAX_BODY_BYTES + 1 - len(body)) if inflater else chunk
+        except zlib.error as error:
+            raise httpx.DecodingError("its compressed body is damaged") from error
+        if max(len(body), received) > MAX_BODY_BYTES:
+            raise ToolFailure(
+                "RESPONSE_TOO_LARGE",
+                f"The page at {host} is larger than {MAX_BODY_BYTES >> 20} MiB. Use a smaller page.",
+                details={"limit_bytes": MAX_BODY_BYTES},
+            )
+    if inflater and not inflater.eof:
+        raise httpx.DecodingError("its compressed body is cut short")
+    return bytes(body)

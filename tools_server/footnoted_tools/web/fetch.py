@@ -1,0 +1,80 @@
+"""Fetches a page and reads it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+
+import httpx
+
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.reading.document import Document
+from footnoted_tools.reading.formats import read_document, to_source
+from footnoted_tools.results import PageFormat
+from footnoted_tools.threads import in_thread
+from footnoted_tools.web.client import HttpClient, Reply, host_of
+from footnoted_tools.web.guard import checked_url
+
+MAX_REDIRECTS = 5
+_ACCEPT = "text/html,application/xhtml+xml,text/markdown;q=0.9,text/plain;q=0.8,*/*;q=0.1"
+_HELD_CHARS = 40_000_000
+
+
+@dataclass(frozen=True)
+class Page:
+    final_url: str
+    raw: str
+    document: Document
+    retrieved_at: datetime
+
+    def content(self, format: PageFormat) -> str:
+        document = self.document
+        return {"markdown": document.markdown, "readable": document.readable, "text": document.text, "raw": self.raw}[
+            format
+        ]
+
+
+class Fetcher:
+    def __init__(self, client: HttpClient, clock: Callable[[], datetime], seconds: float = 30) -> None:
+        self._client = client
+        self._clock = clock
+        self._seconds = seconds
+        self._held: dict[httpx.URL, Page] = {}
+
+    async def fetch(self, url: str, *, continuing: bool = False) -> Page:
+        """`continuing` reuses the copy last fetched, so that the windows of one page join up."""
+        target = checked_url(url)
+        if continuing and target in self._held:
+            return self._held[target]
+        reply = await self._follow_redirects(target)
+        reply.raise_for_status(
+            "Try again later." if reply.status == 429 or reply.status >= 500 else "Try another source."
+        )
+        page = await in_thread(lambda: self._read(reply))
+        self._hold(target, page)
+        return page
+
+    async def _follow_redirects(self, url: httpx.URL) -> Reply:
+        deadline = time.monotonic() + self._seconds
+        for _ in range(MAX_REDIRECTS + 1):
+            reply = await self._client.request(url, seconds=deadline - time.monotonic(), accept=_ACCEPT)
+            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+                return reply
+            url = checked_url(url.join(reply.headers["location"]))
+        raise ToolFailure(
+            "TOO_MANY_REDIRECTS",
+            f"{host_of(url)} redirected more than {MAX_REDIRECTS} times. Give the page's final URL.",
+        )
+
+    def _read(self, reply: Reply) -> Page:
+        raw = to_source(reply.body, reply.charset)
+        labelled_html = "html" in reply.headers.get("content-type", "html").lower()
+        return Page(
+            str(reply.url), raw, read_document(raw, labelled_html=labelled_html, url=str(reply.url)), self._clock()
+        )
+
+    def _hold(self, url: httpx.URL, page: Page) -> None:
+        self._held.pop(url, None)
+        self._held[url] = page
+        while len(self._held) > 256 or sum(len(held.raw) for held in self._held.values()) > _HELD_CHARS:
+            del self._held[next(iter(self._held))]
