@@ -1,0 +1,85 @@
+"""The brief as data: claim -> exact quote -> offsets -> stored text -> its hash, URL and time."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from footnoted_tools.results import Origin
+
+Verdict = Literal["supported", "quoted", "inference", "unchecked"]
+QuestionStatus = Literal["answered", "contested", "single_source", "not_found", "blocked"]
+
+
+class Citation(BaseModel):
+    source: str
+    quote: str
+    """Equal to `text[start:end]` of the source's stored text."""
+    start: int
+    end: int
+    line: int | None = None
+    section: str = ""
+    lead_in: str = ""
+    """The source's own words that make the quote clear: a list's opening, a table's header, a defined term."""
+
+
+class Claim(BaseModel):
+    text: str
+    section: str = ""
+    """Empty for the answer that opens the brief."""
+    support: float
+    verdict: Verdict
+    citations: list[Citation]
+
+
+class Source(BaseModel):
+    id: str
+    url: str
+    title: str
+    retrieved_at: datetime
+    sha256: str
+    name: str | None = None
+    """A note's path within its folder; None for a web page."""
+    origin: Origin = "html"
+    publisher: str | None = None
+    published: str | None = None
+
+
+class Question(BaseModel):
+    text: str
+    status: QuestionStatus
+
+
+class Rejected(BaseModel):
+    text: str
+    reason: str
+
+
+class Disclosure(BaseModel):
+    service: str
+    saw: list[str]
+
+
+class Usage(BaseModel):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    requests: int = 0
+    cost_usd: float | None = None
+    seconds: float = 0.0
+
+
+class Brief(BaseModel):
+    schema_version: Literal[1] = 1
+    run_id: str
+    topic: str
+    status: Literal["answered", "partial", "no_evidence"]
+    mode: Literal["brief", "dossier"]
+    model: str | None = None
+    questions: list[Question]
+    claims: list[Claim]
+    sources: list[Source]
+    """Every source that was read, cited or not."""
+    rejected: list[Rejected] = []
+    limitations: list[str] = []
+    disclosures: list[Disclosure] = []
+    usage: Usage = Usage()

@@ -1,0 +1,102 @@
+"""The arguments of `research`. It imports little, so that `--help` is quick."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from footnoted.options import LIMITS, Options
+
+# Kept back, so that a script that researches one of these words does not change its meaning in a later release.
+_RESERVED = ("verify", "resume", "replay", "export", "feedback", "index", "models", "doctor", "worker")
+_COMMANDS = ("ask", "batch", "runs", "show")
+_EPILOG = """\
+other commands:
+  research batch FILE       research each line of a file
+  research runs             list stored runs
+  research show RUN_ID      print a stored run again
+
+examples:
+  research "How does SQLite's WAL mode handle concurrent writers?"
+  research "What did we decide about pricing?" --notes ~/notes --no-web
+  research "Is it safe?" --url https://example.com/report --no-web -o brief.md
+
+exit codes: 0 done, 1 failed, 2 wrong usage, 3 no evidence
+"""
+
+
+def parse(arguments: Sequence[str]) -> argparse.Namespace:
+    """The first word is a command only if it is exactly a command's name."""
+    named = bool(arguments) and arguments[0] in _COMMANDS
+    command = arguments[0] if named else "ask"
+    parser = _parser(command)
+    if arguments and arguments[0] in _RESERVED:
+        parser.error(
+            f"'{arguments[0]}' is not a command in this release. To research the word: research ask {arguments[0]}"
+        )
+    parsed = parser.parse_intermixed_args(arguments[named:], argparse.Namespace(command=command))
+    if parsed.format is None:
+        extension = parsed.output.suffix.lower() if parsed.output else ""
+        if extension in (".html", ".htm"):
+            parser.error("HTML output is not in this release. Name a .md or .json file.")
+        parsed.format = "json" if extension in (".json", ".jsonl") else "md"
+    return parsed
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """The options that shape a run, wherever its sources come from."""
+    parser.add_argument(
+        "--model", metavar="NAME|none", help="such as openai:gpt-6-luna; none gives a dossier of quotations"
+    )
+    parser.add_argument("--strict", action="store_true", help="fail instead of falling back to the dossier")
+    parser.add_argument(
+        "--depth", choices=list(LIMITS), default="standard", help="how much to read (default: standard)"
+    )
+    parser.add_argument("--max-words", type=int, metavar="N", help="cap the words of the claims")
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help="end with what there is after this long")
+    parser.add_argument("--max-tokens", type=int, metavar="N", help="cap the model tokens of a run")
+    parser.add_argument("--max-requests", type=int, metavar="N", help="cap the model requests of a run")
+
+
+def run_options(parsed: argparse.Namespace) -> Options:
+    return Options(
+        notes=tuple(getattr(parsed, "notes", ())),
+        urls=tuple(getattr(parsed, "url", ())),
+        web=not getattr(parsed, "no_web", False),
+        model=parsed.model,
+        strict=parsed.strict,
+        depth=parsed.depth,
+        max_words=parsed.max_words,
+        timeout=parsed.timeout,
+        max_tokens=parsed.max_tokens,
+        max_requests=parsed.max_requests,
+    )
+
+
+def _parser(command: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="research" if command == "ask" else f"research {command}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    if command == "ask":
+        parser.description = "Research a topic, and print a brief in which every sentence cites an exact quote."
+        parser.usage, parser.epilog = "research [ask] TOPIC [options]", _EPILOG
+        parser.add_argument("topic", nargs="+", metavar="TOPIC", help="a question or a subject")
+    elif command == "batch":
+        parser.description = "Research each line of a file. JSON output is one object a line, in input order."
+        parser.add_argument("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")
+    elif command == "runs":
+        parser.description = "List stored runs, newest first."
+    else:
+        parser.description = "Print a stored run again."
+        parser.add_argument("run_id", metavar="RUN_ID", help="an id from `research runs`, or the start of one")
+
+    if command in ("ask", "batch"):
+        parser.add_argument("--notes", action="append", default=[], metavar="DIR", help="a folder of notes; repeatable")
+        parser.add_argument("--url", action="append", default=[], help="a page to read, even with --no-web; repeatable")
+        parser.add_argument("--no-web", action="store_true", help="do not search the web")
+        add_run_options(parser)
+        parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
+    parser.add_argument("--format", choices=("md", "json"), help="default: by the extension of -o, or md")
+    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the result to a file")
+    return parser

@@ -1,0 +1,65 @@
+"""Results go to stdout or a file; progress and errors go to stderr."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from footnoted.errors import FootnotedError, Interrupted, UsageError
+from footnoted.render.text import printable
+
+DONE, FAILED, WRONG_USAGE, ANSWER_IS_NO, INTERRUPTED = 0, 1, 2, 3, 130
+
+
+def tell(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def exit_code(program: str, command: Callable[[], int]) -> int:
+    """Run a command, and turn a failure into one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Quotes come in every script, and a pipe on Windows defaults to a code page.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        return command()
+    except FootnotedError as error:
+        tell(f"{program}: {error}")
+        return (
+            WRONG_USAGE if isinstance(error, UsageError) else INTERRUPTED if isinstance(error, Interrupted) else FAILED
+        )
+    except KeyboardInterrupt:
+        tell(f"{program}: Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+
+
+class Output:
+    """A file is checked before the work starts, and replaced only once there is something to put in it."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = None if path is None or str(path) == "-" else path
+        self._started = False
+        if self._path is not None:
+            existing = self._path if os.path.exists(self._path) else self._path.parent
+            if os.path.isdir(self._path) or not os.path.isdir(self._path.parent) or not os.access(existing, os.W_OK):
+                raise FootnotedError(
+                    f"Cannot write to {path}. Give -o a file name in a folder that exists and is writable."
+                )
+
+    def write(self, text: str) -> None:
+        if self._path is None:
+            print(text, end="", flush=True)
+            return
+        try:
+            with self._path.open("a" if self._started else "w", encoding="utf-8", errors="replace") as file:
+                file.write(text)
+        except OSError as error:
+            print(text, end="", flush=True)
+            raise FootnotedError(
+                f"Cannot write to {self._path} ({error.strerror}), so the result was printed instead."
+            ) from error
+        self._started = True

@@ -1,0 +1,48 @@
+"""`research runs` and `research show`."""
+
+import argparse
+import json
+import textwrap
+from datetime import datetime
+
+from footnoted.brief import Brief
+from footnoted.cli.console import ANSWER_IS_NO, DONE, Output, tell
+from footnoted.errors import RunFailed
+from footnoted.render.markdown import render_markdown
+from footnoted.runs import RunStore, RunSummary
+from footnoted_tools.config import Config
+from footnoted_tools.settings import data_home
+
+
+def open_store() -> RunStore:
+    return RunStore(data_home(Config.load()))
+
+
+def runs(parsed: argparse.Namespace) -> int:
+    output, summaries = Output(parsed.output), open_store().summaries()
+    if parsed.format == "json":
+        output.write(json.dumps([summary.model_dump() for summary in summaries], indent=2, ensure_ascii=False) + "\n")
+    elif summaries:
+        output.write("".join(map(_line, summaries)))
+    else:
+        tell('No runs yet. Start one with: research "TOPIC"')
+    return DONE
+
+
+def show(parsed: argparse.Namespace) -> int:
+    output, record = Output(parsed.output), open_store().load(parsed.run_id)
+    if record.brief is None:
+        cause = record.error or "It was stopped, or is still running. Run the topic again."
+        raise RunFailed(f"Run {record.run_id} has no brief. {cause}")
+    return print_brief(record.brief, parsed.format, output)
+
+
+def print_brief(brief: Brief, format: str, output: Output) -> int:
+    output.write(brief.model_dump_json(indent=2) + "\n" if format == "json" else render_markdown(brief))
+    return ANSWER_IS_NO if brief.status == "no_evidence" else DONE
+
+
+def _line(summary: RunSummary) -> str:
+    started = datetime.fromisoformat(summary.started_at).astimezone()
+    topic = textwrap.shorten(summary.topic, 70, placeholder="…") if " " in summary.topic[:70] else summary.topic[:70]
+    return f"{summary.run_id}  {started:%Y-%m-%d %H:%M}  {summary.status:<11}  {summary.mode or '-':<7}  {topic}\n"

@@ -1,0 +1,48 @@
+"""The one clock that `--timeout` and Ctrl-C both work through."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+
+class Deadline:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.interrupted = False
+        self._started = time.monotonic()
+        self._waits: set[asyncio.Timeout] = set()
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def remaining(self) -> float:
+        return 0.0 if self.interrupted else max(0.0, self.seconds - self.elapsed)
+
+    @property
+    def cause(self) -> str:
+        return "the run was interrupted" if self.interrupted else f"time ran out (the limit is {self.seconds:g} s)"
+
+    @property
+    def advice(self) -> str:
+        return "Run it again to get a full result." if self.interrupted else "Allow more with --timeout."
+
+    def interrupt(self) -> None:
+        self.interrupted = True
+        for wait in self._waits:
+            if not wait.expired():
+                wait.reschedule(0)
+
+    @asynccontextmanager
+    async def share(self, fraction: float = 1.0) -> AsyncIterator[None]:
+        """Raise `TimeoutError` when the block has used that part of the time left, or on an interrupt."""
+        if not self.remaining:
+            raise TimeoutError
+        async with asyncio.timeout(self.remaining * fraction) as wait:
+            self._waits.add(wait)
+            try:
+                yield
+            finally:
+                self._waits.discard(wait)

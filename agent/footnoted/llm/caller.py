@@ -1,0 +1,157 @@
+"""Gets one typed answer from a model, working round what real servers do."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+from pydantic_ai import Agent, ModelRetry, TextOutput, ToolOutput
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.exceptions import AgentRunError, ModelAPIError, ModelConnectionError, UserError
+from pydantic_ai.models import Model
+
+from footnoted.deadline import Deadline
+from footnoted.errors import ModelFailure
+from footnoted.journal import Journal
+from footnoted.llm.failures import as_failure, remedy
+from footnoted.llm.meter import CutOff, Meter, estimate_tokens
+from footnoted.llm.models import host_of
+
+Output = TypeVar("Output", bound=BaseModel)
+
+_MAX_WAITS = 3
+_SCHEMA_TOKENS = 300
+# No tokenizer packs prose this tightly, so a server that reports fewer tokens has cut the prompt.
+_MOST_CHARS_PER_TOKEN = 6
+_SMALLEST_CONTEXT = 500
+
+
+@dataclass(frozen=True)
+class Request(Generic[Output]):
+    name: str
+    instructions: str
+    task: str
+    passages: Sequence[str]
+    """Best first. As many as fit are sent, before the task."""
+    output: type[Output]
+    recover: Callable[[str], Output | None]
+
+    def prompt(self, count: int) -> str:
+        return "\n\n".join([*self.passages[:count], self.task])
+
+    def tokens(self, count: int) -> int:
+        return estimate_tokens(self.instructions + self.prompt(count)) + _SCHEMA_TOKENS
+
+    def fitting(self, tokens: float) -> int:
+        """How many passages fit; one at least, since the server has the last word."""
+        counts = range(len(self.passages), 1, -1)
+        return next((count for count in counts if self.tokens(count) <= tokens), min(1, len(self.passages)))
+
+
+class Caller:
+    def __init__(
+        self,
+        model: Model,
+        key_variable: str,
+        meter: Meter,
+        tracing: AbstractCapability[Any],
+        deadline: Deadline,
+        journal: Journal,
+    ) -> None:
+        self.host = host_of(model)
+        self._model = model
+        self._key_variable = key_variable
+        self._meter = meter
+        self._tracing = tracing
+        self._deadline = deadline
+        self._journal = journal
+        # What is learnt about the server in one call holds for the next.
+        self._use_tools = True
+        self._prompt_room = float("inf")
+        self._lasting_failure: ModelFailure | None = None
+
+    def require_working(self) -> None:
+        if self._lasting_failure:
+            raise self._lasting_failure
+
+    async def call(self, request: Request[Output]) -> tuple[Output, int]:
+        """The answer, and how many of the passages the model was shown."""
+        waits = 0
+        while True:
+            # A part of the tokens is kept for the answer and the repair.
+            count = request.fitting(min(self._prompt_room, self._meter.tokens_left * 0.6))
+            self._meter.require(request.tokens(count))
+            answered_before = len(self._meter.prompt_tokens)
+            try:
+                output = await self._run(request, count)
+            except AgentRunError as error:
+                if self._was_cut(request, count, answered_before):
+                    continue
+                action = remedy(error)
+                if action == "send less" and count > 1:
+                    self._prompt_room = request.tokens(count // 2)
+                    self._journal.limit(
+                        "The model's server refused the full evidence as too long, so it saw only the best part."
+                    )
+                elif action == "drop tools" and self._use_tools:
+                    self._use_tools = False
+                elif action == "wait" and (seconds := self._wait(error, waits)) is not None:
+                    waits += 1
+                    await asyncio.sleep(seconds)
+                else:
+                    failure = as_failure(error, self.host, self._key_variable)
+                    self._lasting_failure = failure if failure.lasting else None
+                    raise failure from error
+            except UserError as error:
+                raise ModelFailure(f"The model cannot be used as it is set up. {error}") from error
+            else:
+                if not self._was_cut(request, count, answered_before):
+                    return output, count
+
+    async def _run(self, request: Request[Output], count: int) -> Output:
+        def from_text(text: str) -> Output:
+            if (output := request.recover(text)) is None:
+                raise ModelRetry("Answer with JSON only, in the shape that the instructions give.")
+            return output
+
+        text_output = TextOutput(from_text)
+        agent: Agent[None, Output] = Agent(
+            self._model,
+            name=request.name,
+            instructions=request.instructions,
+            output_type=[ToolOutput(request.output), text_output] if self._use_tools else text_output,
+            retries=1,
+            # No sampling settings: reasoning models refuse them. Retries are made here, within the deadline.
+            model_settings={"max_retries": 0},
+            capabilities=[self._meter, self._tracing],
+        )
+        try:
+            return (await agent.run(request.prompt(count))).output
+        except CutOff as cut:
+            if (output := request.recover(cut.text)) is None:
+                advice = "Raise its output limit on the server, or lower --max-words."
+                raise ModelFailure(f"It was cut off at its length limit with nothing usable. {advice}") from cut
+            self._journal.limit(
+                f"The {request.name} was cut off at the model's length limit; only whole sentences were kept."
+            )
+            return output
+
+    def _was_cut(self, request: Request[Output], count: int, answered_before: int) -> bool:
+        """Some servers drop the start of a long prompt in silence. If so, fit the evidence to what it kept."""
+        reported = next(iter(self._meter.prompt_tokens[answered_before:]), 0)
+        sent = len(" ".join((request.instructions + request.prompt(count)).split()))
+        if reported < _SMALLEST_CONTEXT or sent <= reported * _MOST_CHARS_PER_TOKEN:
+            return False
+        self._journal.limit(
+            f"The model's server cut the prompt to {reported:,} tokens, so the evidence was fitted to that. "
+            "Raise the server's context length to let it see more."
+        )
+        self._prompt_room = reported * 0.8
+        return request.fitting(self._prompt_room) < count
+
+    def _wait(self, error: AgentRunError, waits: int) -> float | None:
+        asked = error.retry_after if isinstance(error, ModelAPIError) else None
+        most = _MAX_WAITS if asked is not None else 1 if isinstance(error, ModelConnectionError) else 2
+        seconds = asked if asked is not None else 0.5 * 2**waits
+        return seconds if waits < most and seconds < self._deadline.remaining else None

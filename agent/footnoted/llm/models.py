@@ -1,0 +1,43 @@
+"""From settings to a Pydantic-AI model."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+from footnoted.errors import ModelFailure
+from footnoted.settings import ModelSettings
+
+_EXTRAS = ("anthropic", "bedrock", "cohere", "google", "groq", "mistral", "xai")
+
+
+def build_model(settings: ModelSettings) -> Model:
+    os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
+    os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+    if settings.base_url:
+        # This provider never reads OPENAI_API_KEY, so that key cannot reach another service.
+        provider = OpenAICompatibleProvider("openai-compatible", base_url=settings.base_url, api_key=settings.api_key)
+        return OpenAIChatModel(re.sub(r"^openai(-chat)?:", "", settings.name), provider=provider)
+    try:
+        return infer_model(settings.name)
+    except ImportError as error:
+        extra = next((extra for extra in _EXTRAS if settings.name.startswith(extra)), None)
+        advice = f"Install Footnoted with its extra: pip install '.[{extra}]'" if extra else str(error)
+        raise ModelFailure(f"The provider of {settings.name} is not installed. {advice}", lasting=True) from error
+    except UserError as error:
+        cause = re.split(r"(?<=\.) | or pass it ", str(error))[0].rstrip(".")
+        advice = " Name it as PROVIDER:MODEL, or set RESEARCH_BASE_URL to its server." if "Unknown" in cause else ""
+        raise ModelFailure(f"{settings.name} cannot be used. {cause}.{advice}", lasting=True) from error
+
+
+def host_of(model: Model) -> str:
+    return urlsplit(model.base_url or "").netloc.rpartition("@")[2] or model.system
+
+
+def key_variable(settings: ModelSettings) -> str:
+    provider = re.split(r"[:-]", settings.name)[0].upper()
+    return "RESEARCH_API_KEY" if settings.base_url else f"{provider}_API_KEY"

@@ -1,0 +1,111 @@
+"""The one pipeline: plan -> gather -> select -> write -> check."""
+
+from footnoted.author import Author
+from footnoted.brief import Brief, Question, QuestionStatus, Usage
+from footnoted.deadline import Deadline
+from footnoted.errors import ModelFailure, RunFailed
+from footnoted.journal import Journal
+from footnoted.options import Options
+from footnoted.record import RunRecord
+from footnoted.steps.check import heading_problem
+from footnoted.steps.dossier import write_dossier
+from footnoted.steps.gather import Gathered, Reach, gather
+from footnoted.steps.labels import label_passages
+from footnoted.steps.plan import SubQuestion, as_query, plan
+from footnoted.steps.select import Evidence, select
+from footnoted.steps.write import Written, write_brief
+from footnoted.tools import Tools
+from footnoted.wording import counted, listed
+from footnoted_tools.threads import in_thread
+
+NO_MODEL = (
+    "No model is set, so this is a dossier of quotations. For a written brief, set RESEARCH_MODEL or pass --model."
+)
+
+
+async def run_pipeline(
+    record: RunRecord,
+    options: Options,
+    reach: Reach,
+    tools: Tools,
+    author: Author | None,
+    deadline: Deadline,
+    journal: Journal,
+) -> Brief:
+    topic, limits = record.topic, options.limits
+
+    with journal.step("plan") as span:
+        planned = await plan(topic, limits.questions, author, deadline, journal)
+        queries = list(dict.fromkeys([as_query(topic), *(query for question in planned for query in question.queries)]))
+        span.set_attribute("queries", queries)
+
+    journal.report(f"Searching for {counted(len(planned), 'sub-question')}")
+    with journal.step("gather"):
+        gathered = await gather(queries, options, reach, tools, deadline, 0.6 if author else 1.0, journal)
+
+    journal.report(f"Read {counted(len(gathered.sources), 'source')}")
+    with journal.step("select"):
+        evidence = await in_thread(lambda: select(topic, planned, gathered))
+        headings = _shown_questions(topic, planned, evidence)
+    if evidence.unmentioned:
+        journal.limit(
+            f"No source mentions {listed(evidence.unmentioned[:5], 'or')}. Check the spelling, or add sources."
+        )
+
+    written, by_model = Written(), False
+    if evidence.picks and author:
+        journal.report("Writing")
+        try:
+            passages, words = label_passages(evidence, limits.passages), options.max_words or limits.brief_words
+            written = await write_brief(
+                topic, list(dict.fromkeys(headings)), passages, words, author, deadline, journal
+            )
+            record.draft = written.draft
+            by_model = any(claim.verdict != "quoted" for claim in written.claims)
+            if not by_model:
+                raise ModelFailure("None of the model's sentences passed the check. Try a stronger model.")
+        except ModelFailure as failure:
+            if options.strict:
+                raise RunFailed(f"No brief was written, and --strict rules out the dossier. {failure}") from failure
+            journal.limit(f"This is a dossier of quotations, because the model failed. {failure}")
+    elif evidence.picks:
+        journal.limit(NO_MODEL)
+    if evidence.picks and not by_model:
+        with journal.step("write dossier"):
+            written.claims = write_dossier(evidence, headings, options.max_words or limits.dossier_words)
+        if not written.claims:
+            raise RunFailed("There is evidence, but no whole sentence of it fits the word limit. Raise --max-words.")
+
+    questions = _statuses(headings, evidence, gathered)
+    complete = all(question.status == "answered" for question in questions)
+    return Brief(
+        run_id=record.run_id,
+        topic=topic,
+        status="no_evidence" if not written.claims else "answered" if complete else "partial",
+        mode="brief" if by_model else "dossier",
+        questions=questions,
+        claims=written.claims,
+        sources=[read.source for read in gathered.sources],
+        rejected=written.rejected,
+        limitations=journal.limitations,
+        disclosures=journal.disclosures,
+        usage=(author.usage if author else Usage()).model_copy(update={"seconds": round(deadline.elapsed, 2)}),
+    )
+
+
+def _shown_questions(topic: str, planned: list[SubQuestion], evidence: Evidence) -> list[str]:
+    """A model's sub-question is its text too. One that fails the check for headings is shown as the topic."""
+    read = [
+        pick.candidate.passage.cite(pick.candidate.statement.start, pick.candidate.statement.end).quote
+        for pick in evidence.picks
+    ]
+    return [
+        topic if question.by_model and heading_problem(question.text, topic, read) else question.text
+        for question in planned
+    ]
+
+
+def _statuses(headings: list[str], evidence: Evidence, gathered: Gathered) -> list[Question]:
+    missing: QuestionStatus = "blocked" if gathered.blocked else "not_found"
+    answered = {heading for heading, found in zip(headings, evidence.answered, strict=True) if found}
+    return [Question(text=text, status="answered" if text in answered else missing) for text in dict.fromkeys(headings)]

@@ -1,0 +1,42 @@
+"""The record of one run. The command renders it and the evals score it."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from footnoted.brief import Brief, Citation
+
+
+class Read(BaseModel):
+    """A text that a tool returned in this run. Logged apart from the brief, so that it can vouch for its sources."""
+
+    url: str
+    sha256: str
+
+
+class DraftedSentence(BaseModel):
+    """A sentence as the model first wrote it, before the check."""
+
+    text: str
+    evidence: list[str]
+    citations: list[Citation]
+    """The whole passages that its labels name; an unknown label has none."""
+    kept: bool
+
+
+class RunRecord(BaseModel):
+    format_version: Literal[1] = 1
+    run_id: str
+    topic: str
+    started_at: datetime
+    state: Literal["running", "finished", "interrupted", "failed"] = "running"
+    options: dict[str, object] = {}
+    rankers: list[str] = ["bm25"]
+    checker: str = "lexical"
+    reads: list[Read] = []
+    draft: list[DraftedSentence] = []
+    brief: Brief | None = None
+    error: str | None = None
+    texts: dict[str, str] = Field(default={}, exclude=True, repr=False)
+    """Source texts by hash. They are stored once, beside the records."""

@@ -1,0 +1,17 @@
+"""Links that open a source at the quoted words."""
+
+from urllib.parse import quote
+
+from footnoted.brief import Citation, Source
+
+_EDGE_WORDS = 5
+
+
+def link_to(source: Source, citation: Citation) -> str:
+    url = quote(source.url, safe="%/:=&?~+!$,;@*")
+    # A text fragment cannot span blocks or match the marks that stand for a table, code or a superscript.
+    words = citation.quote.split("\n")[0].split()
+    if source.origin != "html" or not words or any(mark in word for word in words for mark in ("|", "```", "^")):
+        return url
+    edges = [words] if len(words) <= 2 * _EDGE_WORDS else [words[:_EDGE_WORDS], words[-_EDGE_WORDS:]]
+    return f"{url}#:~:text=" + ",".join(quote(" ".join(edge), safe="").replace("-", "%2D") for edge in edges)

@@ -1,0 +1,162 @@
+"""The brief as Markdown with footnotes."""
+
+from itertools import groupby
+from urllib.parse import urlsplit
+
+from footnoted.brief import Brief, Citation, Claim, Source
+from footnoted.render.links import link_to
+from footnoted.render.quotes import inline, lead_in, quote_lines, quote_on_one_line
+from footnoted.render.text import escaped
+from footnoted.wording import counted, listed
+from footnoted_tools.reading.passages import SECTION_SEPARATOR
+
+_MARKED = {"inference": " *(inference)*", "unchecked": " *(unchecked)*"}
+
+
+def render_markdown(brief: Brief, prefix: str = "") -> str:
+    """`prefix` keeps the footnotes of several briefs in one file apart."""
+    footnotes = _Footnotes(brief, prefix)
+    parts = [f"# {escaped(brief.topic)}", _warning(brief)]
+    for section, grouped in groupby(brief.claims, key=lambda claim: claim.section):
+        claims = list(grouped)
+        parts.append(f"## {escaped(section)}" if section else "")
+        parts.append(_quotations(claims, footnotes) if brief.mode == "dossier" else _prose(claims, footnotes))
+    parts += _listing("Not found", _open_questions(brief))
+    parts += _listing("Limitations", [escaped(limitation) for limitation in brief.limitations])
+    if footnotes.lines:
+        parts += ["## Sources", "\n".join(footnotes.lines)]
+    parts += [_tally(brief), _disclosures(brief)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+class _Footnotes:
+    def __init__(self, brief: Brief, prefix: str) -> None:
+        self.sources = {source.id: source for source in brief.sources}
+        self.lines: list[str] = []
+        self._prefix = prefix
+        self._marks: dict[tuple[str, int, int], str] = {}
+
+    def marks(self, claim: Claim) -> str:
+        return "".join(self._mark(citation, show_quote=claim.verdict != "quoted") for citation in claim.citations)
+
+    def _mark(self, citation: Citation, *, show_quote: bool) -> str:
+        key = (citation.source, citation.start, citation.end)
+        if key not in self._marks:
+            source = self.sources[citation.source]
+            self._marks[key] = f"[^{self._prefix}{len(self._marks) + 1}]"
+            quote = f": {_in_quotation_marks(citation, source)}" if show_quote else ""
+            self.lines.append(f"{self._marks[key]}: {_reference(source, citation)}{quote}")
+        return self._marks[key]
+
+
+def _in_quotation_marks(citation: Citation, source: Source) -> str:
+    opening = lead_in(citation, source)
+    words = quote_on_one_line(citation, source)
+    return f'*{opening}:* "{words}"' if opening else f'"{words}"'
+
+
+def _reference(source: Source, citation: Citation) -> str:
+    host = urlsplit(source.url).hostname
+    details = [f"[{escaped(source.name or source.title or host or 'Untitled')}]({link_to(source, citation)})"]
+    details += [escaped(source.publisher or host or ""), source.published or ""]
+    if source.name and source.origin == "text":
+        details.append(f"line {citation.line}")
+    section = citation.section.split(SECTION_SEPARATOR)[-1]
+    if section and (source.name or section not in source.title):
+        details.append(f'"{inline(section, source)}"')
+    return ", ".join(filter(None, details))
+
+
+def _quotations(claims: list[Claim], footnotes: _Footnotes) -> str:
+    lines: list[str] = []
+    for (_, opening), grouped in groupby(claims, key=lambda claim: _opening(claim, footnotes)):
+        quotes = [
+            quote_lines(claim.citations[0], footnotes.sources[claim.citations[0].source], footnotes.marks(claim))
+            for claim in grouped
+        ]
+        if opening and len(quotes) == 1:
+            quotes[0][0] = f"*{opening}:* {quotes[0][0]}"
+        elif opening:
+            quotes = [[f"*{opening}:*", *(line for quote in quotes for line in _bullet(quote))]]
+        lines += [line for quote in quotes for line in _bullet(quote)]
+    return "\n".join(lines)
+
+
+def _opening(claim: Claim, footnotes: _Footnotes) -> tuple[str, str]:
+    citation = claim.citations[0]
+    return citation.source, lead_in(citation, footnotes.sources[citation.source])
+
+
+def _bullet(lines: list[str]) -> list[str]:
+    return [f"- {lines[0]}", *(f"  {line}" for line in lines[1:])]
+
+
+def _prose(claims: list[Claim], footnotes: _Footnotes) -> str:
+    sentences = []
+    for claim in claims:
+        if claim.verdict == "quoted":
+            citation = claim.citations[0]
+            text = _in_quotation_marks(citation, footnotes.sources[citation.source])
+        else:
+            text = escaped(claim.text) + _MARKED.get(claim.verdict, "")
+        sentences.append(text + footnotes.marks(claim))
+    # Short paragraphs; the model is not asked for its own.
+    return "\n\n".join(" ".join(sentences[start : start + 4]) for start in range(0, len(sentences), 4))
+
+
+def _warning(brief: Brief) -> str:
+    """Stated first, so that a reader who stops after three lines has not been misled."""
+    statuses = {question.status for question in brief.questions}
+    if brief.status == "no_evidence" and "blocked" in statuses:
+        return "**No evidence.** Some sources could not be searched or read, so there may be some: see Limitations."
+    if brief.status == "no_evidence":
+        read = (
+            f"Nothing in the {counted(len(brief.sources), 'source')} read bears on this."
+            if brief.sources
+            else "The search found nothing on this."
+        )
+        return f"**No evidence.** {read} Try other words, or other sources."
+    if brief.status == "partial":
+        some = statuses - {"not_found", "blocked"}
+        return (
+            "**Partly answered:** see Not found."
+            if some
+            else "**No direct answer found.** This is the closest that the sources come."
+        )
+    return ""
+
+
+def _open_questions(brief: Brief) -> list[str]:
+    reasons = {"not_found": "no source read covers it", "blocked": "not in what could be read"}
+    return [
+        f"{escaped(question.text)} ({reasons[question.status]})"
+        for question in brief.questions
+        if question.status in reasons and question.text != brief.topic
+    ] or [
+        f"A direct answer ({reasons[question.status]})"
+        for question in brief.questions
+        if question.status in reasons and brief.claims
+    ]
+
+
+def _listing(heading: str, items: list[str]) -> list[str]:
+    return [f"## {heading}", "\n".join(f"- {item}" for item in items)] if items else []
+
+
+def _tally(brief: Brief) -> str:
+    cited = {citation.source for claim in brief.claims for citation in claim.citations}
+    usage = brief.usage
+    parts = [f"{counted(len(brief.sources), 'source')} read, {len(cited)} cited."]
+    if brief.mode == "brief" or brief.rejected:
+        passed = sum(claim.verdict == "supported" for claim in brief.claims)
+        parts.append(f"{counted(passed, 'sentence')} passed the check, {len(brief.rejected)} removed.")
+    made = [f"Written by {escaped(brief.model or '')}"] if brief.mode == "brief" else ["Exact quotations"] * bool(cited)
+    made += [counted(usage.input_tokens + usage.output_tokens, "token")] * bool(usage.requests)
+    made += [f"${usage.cost_usd:.4f}"] if usage.cost_usd else []
+    parts.append(f"{', '.join([*made, f'{usage.seconds:.1f} s'])}. Run {brief.run_id}.")
+    return " ".join(parts)
+
+
+def _disclosures(brief: Brief) -> str:
+    seen = [f"{escaped(entry.service)} saw {listed(entry.saw)}." for entry in brief.disclosures]
+    return " ".join(seen) or "No service saw the topic or the notes."

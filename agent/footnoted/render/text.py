@@ -1,0 +1,32 @@
+"""Text from pages, notes, topics and models stays text: it never becomes markup or an escape code."""
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
+_SPECIAL = re.compile(r"[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<!\w)_+|_+(?!\w)")
+_OPENS_BLOCK = re.compile(r"^(\d*)([#>]|[-+=](?=[-+= ]|$)|(?<=\d)[.)](?= ))")
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*(?:\([^()\s]*\))?[^()]{0,100}\)")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\w|`)([^*]+)(?<=\S)\1(?![\w*])")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def without_markup(markdown: str) -> str:
+    """A line of a Markdown note as its reader saw it."""
+    return _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", re.sub(r"\n[ \t]*(?:>[ \t]*)+", "\n", markdown)))
+
+
+def escaped(text: str) -> str:
+    """One line of Markdown that shows the text literally. Code spans are literal already."""
+    pieces = _CODE_SPAN.split(one_line(text))
+    pieces[::2] = [
+        _SPECIAL.sub(lambda found: "".join(f"\\{char}" for char in found[0]), piece) for piece in pieces[::2]
+    ]
+    return _OPENS_BLOCK.sub(r"\1\\\2", "".join(pieces))

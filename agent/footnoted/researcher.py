@@ -1,0 +1,175 @@
+"""Sets up what runs share, and gives each run its record."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import asdict
+from typing import Self
+
+from mcp import Client
+
+from footnoted.author import Author
+from footnoted.brief import Brief
+from footnoted.deadline import Deadline
+from footnoted.errors import FootnotedError, Interrupted, UsageError
+from footnoted.journal import Journal, Progress
+from footnoted.options import Depth, Options, checked_topic
+from footnoted.pipeline import run_pipeline
+from footnoted.record import RunRecord
+from footnoted.runs import RunStore
+from footnoted.settings import Settings
+from footnoted.steps.gather import Reach
+from footnoted.steps.gather_web import without_credentials
+from footnoted.tools import Tools
+from footnoted.tracing import Tracer
+from footnoted_tools.errors import StoreError
+from footnoted_tools.server import build_server
+from footnoted_tools.services import Clock, Services, now
+
+Folder = str | os.PathLike[str]
+
+
+async def research(
+    topic: str,
+    *,
+    notes: Folder | Iterable[Folder] = (),
+    url: str | Iterable[str] = (),
+    urls: Iterable[str] = (),
+    web: bool = True,
+    no_web: bool = False,
+    model: str | None = None,
+    strict: bool = False,
+    depth: Depth = "standard",
+    max_words: int | None = None,
+    timeout: float | None = None,
+    max_tokens: int | None = None,
+    max_requests: int | None = None,
+    progress: Progress | None = None,
+) -> Brief:
+    """Research a topic and store the run. The keywords are the options of the `research` command.
+
+    "No evidence" is returned as a brief with that status. Where the command would exit with 1 or 2, this raises
+    `FootnotedError`.
+    """
+    options = Options(
+        notes=(notes,) if isinstance(notes, str | os.PathLike) else tuple(notes),
+        urls=(*([url] if isinstance(url, str) else url), *urls),
+        web=web and not no_web,
+        model=model,
+        strict=strict,
+        depth=depth,
+        max_words=max_words,
+        timeout=timeout,
+        max_tokens=max_tokens,
+        max_requests=max_requests,
+    )
+    topic = checked_topic(topic)
+    async with Researcher(options, progress=progress) as researcher:
+        return await researcher.ask(topic)
+
+
+class Researcher:
+    """Runs topics with one set of options, over one tools server."""
+
+    def __init__(
+        self,
+        options: Options,
+        settings: Settings | None = None,
+        *,
+        progress: Progress | None = None,
+        clock: Clock = now,
+    ) -> None:
+        self.interrupted = False
+        self._options = options
+        self._settings = settings = settings or Settings.load(options)
+        if not (options.web or options.urls or settings.tools.notes):
+            raise UsageError("With --no-web there is nothing to read. Add --notes DIR or --url URL.")
+        self.store = RunStore(settings.tools.home)
+        self._progress = progress or (lambda message: None)
+        self._services = Services(settings.tools, clock)
+        self._client = Client(build_server(self._services))
+        self._deadlines: set[Deadline] = set()
+
+    async def __aenter__(self) -> Self:
+        self._tracer = Tracer(self._settings)
+        await self._client.__aenter__()
+        return self
+
+    async def __aexit__(self, *raised: object) -> None:
+        # The exception is not passed in, or the MCP client would wrap it in an ExceptionGroup.
+        try:
+            await self._client.__aexit__(None, None, None)
+        finally:
+            self._tracer.close()
+            await self._services.aclose()
+
+    def interrupt(self) -> None:
+        """End the runs in progress with what they have."""
+        self.interrupted = True
+        for deadline in self._deadlines:
+            deadline.interrupt()
+
+    async def ask(self, topic: str) -> Brief:
+        options, settings = self._options, self._settings
+        record = self._new_record(checked_topic(topic))
+        deadline = Deadline(
+            options.timeout or (options.limits.brief_seconds if settings.model else options.limits.dossier_seconds)
+        )
+        deadline.interrupted = self.interrupted
+        journal = Journal(self._tracer.logfire, self._progress, settings.redact)
+        if settings.send_traces:
+            journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
+        searches = [provider.label for provider in self._services.providers if options.web]
+        reach, tools = Reach(bool(settings.tools.notes), searches), Tools(self._client, journal, record)
+
+        self._save(record)
+        self._deadlines.add(deadline)
+        record.state = "failed"
+        try:
+            with self._tracer.run(record.run_id, record.topic):
+                async with self._author(deadline, journal) as author:
+                    brief = await run_pipeline(record, options, reach, tools, author, deadline, journal)
+            brief.model = settings.model.name if settings.model else None
+            record.brief, record.state = brief, "interrupted" if deadline.interrupted else "finished"
+            return brief
+        except (Interrupted, asyncio.CancelledError):
+            record.state = "interrupted"
+            raise
+        except FootnotedError as error:
+            record.error = settings.redact(str(error))
+            raise
+        finally:
+            self._deadlines.discard(deadline)
+            if (problem := self._save(record)) and record.brief:
+                record.brief.limitations.append(f"This run was not saved. {problem}")
+
+    def _new_record(self, topic: str) -> RunRecord:
+        options = asdict(self._options) | {
+            "notes": [folder.as_uri() for folder in self._settings.tools.notes],
+            "urls": [without_credentials(url) for url in self._options.urls],
+            "model": self._settings.model.name if self._settings.model else "none",
+        }
+        return RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=self._services.clock(), options=options)
+
+    def _save(self, record: RunRecord) -> StoreError | None:
+        try:
+            self.store.save(record)
+        except StoreError as error:
+            return error
+        return None
+
+    @asynccontextmanager
+    async def _author(self, deadline: Deadline, journal: Journal) -> AsyncIterator[Author | None]:
+        if self._settings.model is None:
+            yield None
+            return
+        from footnoted.llm.agents import open_author
+
+        self._progress(f"Planning with {self._settings.model.name}")
+        today = self._services.clock().date()
+        async with open_author(
+            self._settings.model, self._options.limits, today, deadline, journal, self._tracer.logfire
+        ) as author:
+            yield author

@@ -1,0 +1,93 @@
+"""The store of runs and their source texts."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from footnoted.record import RunRecord
+from footnoted_tools.errors import FootnotedError, StoreError
+from footnoted_tools.store import open_database
+
+_MIGRATIONS = [
+    (
+        "CREATE TABLE runs (run_id TEXT PRIMARY KEY, started_at TEXT, topic TEXT, status TEXT, mode TEXT, record TEXT)",
+        "CREATE TABLE texts (sha256 TEXT PRIMARY KEY, text TEXT NOT NULL)",
+        "CREATE TABLE run_texts (run_id TEXT, sha256 TEXT, PRIMARY KEY (run_id, sha256))",
+    )
+]
+
+
+class RunNotFound(FootnotedError):
+    """No one stored run has that id."""
+
+
+class RunSummary(BaseModel):
+    run_id: str
+    started_at: str
+    topic: str
+    status: str
+    """The brief's status, or for a run without a brief, its state."""
+    mode: str | None
+
+
+class RunStore:
+    def __init__(self, home: Path) -> None:
+        self.path = home / "runs.db"
+
+    def save(self, record: RunRecord) -> None:
+        brief = record.brief
+        status, mode = (brief.status, brief.mode) if brief else (record.state, None)
+        with self._open() as database:
+            database.execute(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (run_id) DO UPDATE "
+                "SET status = excluded.status, mode = excluded.mode, record = excluded.record",
+                (record.run_id, record.started_at.isoformat(), record.topic, status, mode, record.model_dump_json()),
+            )
+            for sha256, text in record.texts.items():
+                database.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (sha256, text))
+                database.execute("INSERT OR IGNORE INTO run_texts VALUES (?, ?)", (record.run_id, sha256))
+
+    def summaries(self) -> list[RunSummary]:
+        """Newest first."""
+        rows = self._query("SELECT run_id, started_at, topic, status, mode FROM runs ORDER BY rowid DESC")
+        return [RunSummary.model_validate(dict(zip(RunSummary.model_fields, row, strict=True))) for row in rows]
+
+    def load(self, run_id: str) -> RunRecord:
+        """A run with its texts, by its id or an unambiguous start of it."""
+        rows = self._query("SELECT record FROM runs WHERE substr(run_id, 1, ?) = ? LIMIT 2", len(run_id), run_id)
+        if len(rows) != 1 or not run_id:
+            problem = "More than one run starts with" if rows and run_id else "There is no run"
+            raise RunNotFound(f"{problem} '{run_id}' in {self.path.parent}. List them with: research runs")
+        try:
+            record = RunRecord.model_validate_json(rows[0][0])
+        except ValidationError as error:
+            raise StoreError(f"Run {run_id} is damaged, or from a newer release. Upgrade Footnoted.") from error
+        texts = self._query(
+            "SELECT sha256, text FROM texts JOIN run_texts USING (sha256) WHERE run_id = ?", record.run_id
+        )
+        record.texts = {row[0]: row[1] for row in texts}
+        return record
+
+    def _query(self, sql: str, *parameters: object) -> list[tuple[str, ...]]:
+        if not self.path.exists():
+            return []
+        with self._open() as database:
+            return database.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with open_database(self.path, _MIGRATIONS) as database:
+                yield database
+        except (OSError, sqlite3.OperationalError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise StoreError(
+                f"Cannot use {self.path} ({cause}). Set RESEARCH_HOME to a writable folder with free space."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise StoreError(
+                f"{self.path} is damaged ({error}). Restore it, or move it away to start a new one."
+            ) from error

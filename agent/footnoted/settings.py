@@ -1,0 +1,69 @@
+"""The settings of a run: flags, then the environment, then config.toml."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from footnoted.options import Options
+from footnoted_tools.config import Config
+from footnoted_tools.errors import SettingsError
+from footnoted_tools.settings import ToolSettings
+
+DEFAULT_OPENAI_MODEL = "openai:gpt-6-luna"
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    name: str
+    base_url: str | None = field(default=None, repr=False)
+    api_key: str | None = field(default=None, repr=False)
+    max_tokens: int | None = None
+    max_requests: int | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    tools: ToolSettings
+    model: ModelSettings | None = None
+    send_traces: bool = False
+
+    @classmethod
+    def load(cls, options: Options, config: Config | None = None) -> "Settings":
+        config = config or Config.load()
+        settings = cls(
+            tools=ToolSettings.load(config, [os.fspath(folder) for folder in options.notes]),
+            model=_model(options, config),
+            send_traces=config.switch("RESEARCH_SEND_TRACES"),
+        )
+        if unknown := config.unread_keys():
+            raise SettingsError(f"'{unknown[0]}' in {config.path()} is not a setting. Correct or remove it.")
+        return settings
+
+    def redact(self, text: str) -> str:
+        """Take keys and passwords out of text that is shown or stored. Servers repeat them in their errors."""
+        model = self.model
+        urls = (self.tools.searxng_url, self.tools.proxy, model.base_url if model else None)
+        secrets = [unquote(urlsplit(url).password or "") for url in urls if url]
+        secrets += [value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN"))]
+        for secret in [*secrets, model.api_key if model else None]:
+            # Local servers take placeholders such as "none" or "ollama", which are words too.
+            if secret and len(secret) >= 8:
+                text = text.replace(secret, "[redacted]")
+        return text
+
+
+def _model(options: Options, config: Config) -> ModelSettings | None:
+    configured, base_url = config.text("RESEARCH_MODEL"), config.url("RESEARCH_BASE_URL")
+    api_key = config.text("RESEARCH_API_KEY")
+    max_tokens, max_requests = config.count("RESEARCH_MAX_TOKENS"), config.count("RESEARCH_MAX_REQUESTS")
+    name = options.model or configured
+    if name is None and base_url:
+        # Never the hosted default: someone who set up a local server may want nothing to leave the machine.
+        raise SettingsError("RESEARCH_BASE_URL is set but no model is named. Set RESEARCH_MODEL, or pass --model none.")
+    if name is None and os.environ.get("OPENAI_API_KEY", "").strip():
+        name = DEFAULT_OPENAI_MODEL
+    if name is None or name.lower() == "none":
+        return None
+    return ModelSettings(
+        name, base_url, api_key, options.max_tokens or max_tokens, options.max_requests or max_requests
+    )

@@ -1,0 +1,108 @@
+"""The web's half of gathering."""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from footnoted.steps.sources import ReadSource, read_source
+from footnoted.tools import Tools
+from footnoted.wording import counted
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.threads import in_thread
+
+GRACE_SECONDS = 6.0
+_MAX_PARALLEL = 12
+_NAMED_PAGES = 8
+
+
+class WebGatherer:
+    """It keeps what it has as it goes, since the deadline may cancel it at any point."""
+
+    def __init__(self, tools: Tools) -> None:
+        self._tools = tools
+        self._given: Sequence[str] = ()
+        self._found: list[str] = []
+        self._searches: dict[str, list[str]] = {}
+        self._searches_answered = 0
+        self._read: dict[str, ReadSource] = {}
+        self._failed: dict[str, str] = {}
+
+    @property
+    def search_failed(self) -> bool:
+        return not self._searches_answered and any(self._searches.values())
+
+    @property
+    def asked_sites(self) -> bool:
+        return bool(self._given or self._found)
+
+    async def read_given(self, urls: Sequence[str]) -> None:
+        self._given = list(dict.fromkeys(urls))
+        await asyncio.gather(*map(self._read_page, self._given))
+
+    async def search_and_read(self, queries: Sequence[str], room: int) -> None:
+        self._searches = {query: [] for query in queries}
+        rankings = await asyncio.gather(*map(self._search, queries))
+        urls = (url for rank in zip_longest(*rankings) for url in rank if url and url not in self._given)
+        self._found = list(dict.fromkeys(urls))
+        waiting, slots = deque(self._found), asyncio.Semaphore(_MAX_PARALLEL)
+
+        async def read_one() -> None:
+            """Read one page; a lower result takes the place of each that fails."""
+            async with slots:
+                while waiting and not await self._read_within_grace(waiting.popleft(), waiting):
+                    pass
+
+        await asyncio.gather(*(read_one() for _ in range(room)))
+
+    def sources(self) -> list[ReadSource]:
+        return [self._read[url] for url in [*self._given, *self._found] if url in self._read]
+
+    def search_problems(self) -> list[str]:
+        return list(dict.fromkeys(problem for problems in self._searches.values() for problem in problems))
+
+    def limitations(self) -> list[str]:
+        failed = [url for url in [*self._given, *self._found] if url in self._failed]
+        found = [f"Search: {problem}" for problem in self.search_problems()]
+        found += [
+            f"Could not read {without_credentials(url)[:200]}: {self._failed[url]}" for url in failed[:_NAMED_PAGES]
+        ]
+        if len(failed) > _NAMED_PAGES:
+            found.append(f"Could not read {counted(len(failed) - _NAMED_PAGES, 'more page')}; the trace names them.")
+        return found
+
+    async def _search(self, query: str) -> list[str]:
+        try:
+            found = await self._tools.web_search(query)
+        except ToolFailure as failure:
+            self._searches[query] = [failure.message]
+            return []
+        self._searches_answered += 1
+        self._searches[query] = found.limitations
+        return [hit.url.partition("#")[0] for hit in found.results]
+
+    async def _read_within_grace(self, url: str, waiting: deque[str]) -> bool:
+        reading = asyncio.ensure_future(self._read_page(url))
+        try:
+            while not (await asyncio.wait([reading], timeout=GRACE_SECONDS))[0]:
+                # A slow page is waited for only while it is all there is.
+                if waiting or self._read:
+                    self._failed[url] = "It was too slow. To wait for it, pass it with --url."
+                    return False
+            return reading.result()
+        finally:
+            reading.cancel()
+
+    async def _read_page(self, url: str) -> bool:
+        try:
+            page = await self._tools.fetch_page(url)
+        except ToolFailure as failure:
+            self._failed[url] = failure.message
+            return False
+        self._read[url] = await in_thread(lambda: read_source(page))
+        return True
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"(?<=//)[^/]*@", "", url, count=1)

@@ -1,0 +1,87 @@
+"""The passages that a writer may cite, under the labels E1, E2, ..."""
+
+from dataclasses import dataclass
+
+from footnoted.author import ShownPassage
+from footnoted.brief import Citation
+from footnoted.steps.relevance import Candidate
+from footnoted.steps.select import Evidence
+from footnoted.steps.sources import SourcePassage
+from footnoted_tools.claims.checker import Excerpt
+from footnoted_tools.reading.statements import Statement, statements
+
+_WEAKEST = 0.3
+_LONGEST_SHOWN = 1100
+
+
+@dataclass(frozen=True)
+class Quotable:
+    """One statement of a labelled passage."""
+
+    passage: SourcePassage
+    statement: Statement
+
+    @property
+    def excerpt(self) -> Excerpt:
+        read, statement = self.passage.read, self.statement
+        context = f"{read.label} ; {self.passage.passage.section} ; {statement.lead_in}"
+        return Excerpt(read.text[statement.start : statement.end], context)
+
+    def cite(self, *, with_context: bool = False) -> Citation:
+        statement = self.statement
+        return self.passage.cite(
+            statement.context_start if with_context else statement.start, statement.end, statement.lead_in
+        )
+
+
+@dataclass(frozen=True)
+class LabelledPassage:
+    id: str
+    quotables: tuple[Quotable, ...]
+
+    @property
+    def whole(self) -> Citation:
+        first = self.quotables[0]
+        end = max(quotable.statement.end for quotable in self.quotables)
+        return first.passage.cite(first.statement.start, end, first.statement.lead_in)
+
+    @property
+    def shown(self) -> ShownPassage:
+        whole, source = self.whole, self.quotables[0].passage.read.source
+        text = (
+            f"{whole.lead_in}\n{whole.quote}" if whole.lead_in and whole.lead_in not in whole.section else whole.quote
+        )
+        name = ", ".join(filter(None, (source.title, source.publisher)))
+        return ShownPassage(self.id, text, name, whole.section, source.published, from_notes=source.name is not None)
+
+
+def label_passages(evidence: Evidence, most: int) -> dict[str, LabelledPassage]:
+    labelled: dict[str, LabelledPassage] = {}
+    shown: set[Quotable] = set()
+    for pick in evidence.picks:
+        candidate = pick.candidate
+        if (
+            len(labelled) < most
+            and pick.strength >= _WEAKEST
+            and Quotable(candidate.passage, candidate.statement) not in shown
+        ):
+            label = f"E{len(labelled) + 1}"
+            labelled[label] = LabelledPassage(label, _around(candidate, shown))
+            shown.update(labelled[label].quotables)
+    return labelled
+
+
+def _around(candidate: Candidate, shown: set[Quotable]) -> tuple[Quotable, ...]:
+    """The candidate's passage, or of a long one, the statements nearest to it that are not shown already."""
+    passage = candidate.passage
+    every = [Quotable(passage, statement) for statement in statements(passage.read.text, passage.passage)]
+    first = last = every.index(Quotable(passage, candidate.statement))
+
+    def fits(start: int, end: int) -> bool:
+        inside = start >= 0 and end < len(every) and not shown.intersection(every[start : end + 1])
+        return inside and every[end].statement.end - every[start].statement.start <= _LONGEST_SHOWN
+
+    while fits(first - 1, last) or fits(first, last + 1):
+        first -= fits(first - 1, last)
+        last += fits(first, last + 1)
+    return tuple(every[first : last + 1])

@@ -1,0 +1,120 @@
+"""How well a passage, and a statement in it, match a query."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from footnoted.steps.gather import Gathered
+from footnoted.steps.sources import SourcePassage
+from footnoted_tools.ranking.bm25 import idf
+from footnoted_tools.ranking.tokens import count_words, key_terms, terms
+from footnoted_tools.reading.statements import Statement, points_back, statements
+
+_BOILERPLATE = re.compile(
+    r"\b(?:all rights reserved|click here|sign (?:up|in) (?:for|to) (?:our|the|get|read)|"
+    r"subscribe (?:to our|now|today)|our newsletters?|we use cookies|accept (?:all )?cookies|follow us|share this|"
+    r"getty images|may earn (?:a|an affiliate) commission)\b|"
+    r"^\W*(?:see |read more|also read|copyright (?:\(c\) )?\d|this page (?:was )?last|(?:related|photo|image):)|"
+    r"©|~~\S",
+    re.I,
+)
+_FULL_STOP = re.compile(r"[.!。！؟।\u0e01-\u0e4e][\"'”’»)\]*_`]*$|```$|\|$")
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A statement that is worth quoting."""
+
+    passage: SourcePassage
+    statement: Statement
+    terms: frozenset[str]
+    pairs: frozenset[tuple[str, str]]
+    context_terms: frozenset[str]
+    """From the title, the headings, the lead-in and the sentence that it leans on."""
+    quality: float
+
+    def presence(self, term: str) -> float:
+        if term in self.terms:
+            return 1.0
+        return 0.7 if term in self.context_terms else 0.3 if term in self.passage.terms else 0.0
+
+
+def candidates(passage: SourcePassage) -> list[Candidate]:
+    text, found = passage.read.text, []
+    headings = f"{passage.read.label}\n{passage.passage.section}"
+    for statement in statements(text, passage.passage):
+        if quality := _quality(text[statement.start : statement.end], statement):
+            own = terms(text[statement.start : statement.end])
+            context = terms(f"{headings}\n{statement.lead_in}\n{text[statement.context_start : statement.start]}")
+            found.append(
+                Candidate(passage, statement, frozenset(own), frozenset(pairwise(own)), frozenset(context), quality)
+            )
+    return found
+
+
+def _quality(quote: str, statement: Statement) -> float:
+    """Zero for what must not be quoted; below one for what reads badly out of its place."""
+    length = count_words(quote)
+    whole_sentence = bool(_FULL_STOP.search(quote))
+    if length < 2 or length > 150 or quote.rstrip("\"'”’*_")[-1:] in ":：?？" or _BOILERPLATE.search(quote):
+        return 0.0
+    quality = min(1.0, 0.6 + length / 20) * min(1.0, (45 / length) ** 0.4)
+    if statement.kind == "code" or (statement.kind == "paragraph" and not whole_sentence):
+        quality *= 0.6
+    if points_back(quote) and statement.context_start == statement.start and not statement.lead_in:
+        quality *= 0.85
+    return quality
+
+
+class Rarity:
+    """How rare terms are, over all the notes and the pages that were read."""
+
+    def __init__(self, gathered: Gathered) -> None:
+        pages = [passage for read in gathered.sources if read.source.name is None for passage in read.passages]
+        self._counts = Counter(gathered.notes_term_counts)
+        for passage in pages:
+            self._counts.update(passage.terms.keys())
+        # Search results and small folders are all about the topic, which would make its own words look common.
+        self._total = gathered.notes_passages + 3 * len(pages) + 30
+        self._seen = {term for read in gathered.sources for passage in read.passages for term in passage.terms}
+
+    def __contains__(self, term: object) -> bool:
+        return term in self._seen or (isinstance(term, str) and self._counts[term] > 0)
+
+    def weight(self, term: str) -> float:
+        return idf(max(self._counts[term], 1), self._total)
+
+
+class Query:
+    def __init__(self, text: str, rarity: Rarity) -> None:
+        self.text = text
+        self.rarities = {term: rarity.weight(term) for term in key_terms(text)}
+        known = {term: weight for term, weight in self.rarities.items() if term in rarity}
+        # Shares of what can be found, so that a word no source has does not flatten every score.
+        self.shares = {term: weight / sum(known.values()) for term, weight in known.items()}
+        self._pairs = [pair for pair in dict.fromkeys(pairwise(terms(text))) if set(pair) <= self.shares.keys()]
+
+    def passage_score(self, passage: SourcePassage, mean_length: float) -> float:
+        """BM25 with the shared rarities, so that notes and pages compare."""
+        damping = 1.2 * (0.4 + 0.6 * passage.terms.total() / mean_length)
+        counts = passage.terms
+        return sum(
+            share * counts[term] / (counts[term] + damping) for term, share in self.shares.items() if term in counts
+        )
+
+    def match(self, candidate: Candidate) -> float:
+        phrases = sum(
+            self.shares[first] + self.shares[second]
+            for first, second in self._pairs
+            if (first, second) in candidate.pairs
+        )
+        return sum(share * candidate.presence(term) for term, share in self.shares.items()) + 0.1 * phrases
+
+    def coverage(self, passages: Sequence[SourcePassage]) -> float:
+        """The share of the query, by rarity, that the passages hold between them."""
+        held = sum(
+            weight for term, weight in self.rarities.items() if any(term in passage.terms for passage in passages)
+        )
+        return held / (sum(self.rarities.values()) or 1)

@@ -1,0 +1,72 @@
+"""The agent's only way to search, fetch and read notes: a typed MCP client of the tools server."""
+
+from typing import Any, TypeVar
+
+from mcp import Client
+from pydantic import BaseModel
+
+from footnoted.journal import Journal
+from footnoted.record import Read, RunRecord
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.results import DocResults, DocWindow, PageWindow, SearchResults
+from footnoted_tools.server import MAX_WINDOW_CHARS
+from footnoted_tools.store import text_hash
+
+Result = TypeVar("Result", bound=BaseModel)
+Window = TypeVar("Window", PageWindow, DocWindow)
+
+
+class Tools:
+    def __init__(self, client: Client, journal: Journal, record: RunRecord) -> None:
+        self._client = client
+        self._journal = journal
+        self._record = record
+
+    async def web_search(self, query: str) -> SearchResults:
+        return await self._call(SearchResults, "web_search", query=query, max_results=10)
+
+    async def search_docs(self, query: str) -> DocResults:
+        return await self._call(DocResults, "search_docs", query=query, top_k=50)
+
+    async def fetch_page(self, url: str) -> PageWindow:
+        """The whole page, in the readable format."""
+        page = await self._read_whole(PageWindow, "fetch_page", url=url, format="readable")
+        self._log_read(page.final_url, page.sha256, page.content)
+        return page
+
+    async def read_doc(self, name: str) -> DocWindow:
+        """The whole note."""
+        note = await self._read_whole(DocWindow, "read_doc", name=name)
+        self._log_read(note.url, note.sha256, note.content)
+        return note
+
+    async def _read_whole(self, kind: type[Window], tool: str, **arguments: Any) -> Window:
+        windows = [await self._call(kind, tool, **arguments, max_chars=MAX_WINDOW_CHARS)]
+        while (start := windows[-1].next_index) is not None:
+            windows.append(await self._call(kind, tool, **arguments, max_chars=MAX_WINDOW_CHARS, start_index=start))
+        text = "".join(window.content for window in windows)
+        if text_hash(text) != windows[0].sha256:
+            raise ToolFailure("DOC_UNREADABLE", "It changed while it was being read. Run again.", retryable=True)
+        return windows[0].model_copy(update={"content": text, "truncated": False, "next_index": None})
+
+    def _log_read(self, url: str, sha256: str, text: str) -> None:
+        self._record.reads.append(Read(url=url, sha256=sha256))
+        self._record.texts[sha256] = text
+
+    async def _call(self, kind: type[Result], tool: str, **arguments: Any) -> Result:
+        with self._journal.step(f"tool {tool}", **arguments) as span:
+            reply = await self._client.call_tool(tool, arguments)
+            if reply.is_error:
+                raise ToolFailure.from_envelope(reply.structured_content)
+            result = kind.model_validate(reply.structured_content)
+            span.set_attribute("result", _summary(result))
+            return result
+
+
+def _summary(result: BaseModel) -> list[str]:
+    if isinstance(result, SearchResults):
+        return [hit.url for hit in result.results]
+    if isinstance(result, DocResults):
+        return [f"{hit.name}:{hit.line}" for hit in result.results]
+    assert isinstance(result, PageWindow | DocWindow)
+    return [f"{len(result.content)} characters", result.sha256]
