@@ -1,11 +1,16 @@
 """Every test runs with a data folder of its own, no keys, and no way off the machine."""
 
+import json
 import os
 from contextlib import ExitStack
+from dataclasses import dataclass
 
 import pytest
 
-from tests import network_guard
+from footnoted.cli.main import main
+from footnoted_evals.loopback.model import ScriptedModel
+from footnoted_evals.loopback.web import LoopbackWeb
+from tests import network_guard, samples
 
 _SETTINGS = ("RESEARCH_", "SEARXNG_", "OPENAI_", "LOGFIRE_", "OTEL_", "SSL_CERT_")
 
@@ -39,3 +44,65 @@ def start():
     """Starts a loopback server, and stops it after the test."""
     with ExitStack() as running:
         yield running.enter_context
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs a command's `main` as a shell would."""
+
+    def run(entry, *arguments):
+        try:
+            code = entry([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            code = stop.code
+        return Outcome(code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def cli(command):
+    return lambda *arguments: command(main, *arguments)
+
+
+@pytest.fixture
+def dam_notes(tmp_path):
+    return samples.write_files(tmp_path / "notes", samples.NOTES)
+
+
+@pytest.fixture
+def ask(cli, dam_notes):
+    """Researches the sample notes."""
+    return lambda *options, topic=samples.TOPIC: cli(topic, "--notes", dam_notes, "--no-web", *options)
+
+
+@pytest.fixture
+def dam_web(start, monkeypatch):
+    web = start(LoopbackWeb(samples.PAGES))
+    monkeypatch.setenv("SEARXNG_URL", web.search.url)
+    monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
+    return web
+
+
+@pytest.fixture
+def use_model(start, monkeypatch):
+    """Sets a scripted model as the user's own."""
+
+    def use(script):
+        model = start(ScriptedModel(script))
+        monkeypatch.setenv("RESEARCH_BASE_URL", model.base_url)
+        monkeypatch.setenv("RESEARCH_MODEL", "scripted")
+        return model
+
+    return use

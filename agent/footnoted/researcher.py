@@ -19,9 +19,8 @@ from footnoted.options import Depth, Options, checked_topic
 from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord
 from footnoted.runs import RunStore
-from footnoted.settings import Settings
+from footnoted.settings import Settings, without_credentials
 from footnoted.steps.gather import Reach
-from footnoted.steps.gather_web import without_credentials
 from footnoted.tools import Tools
 from footnoted.tracing import Tracer
 from footnoted_tools.errors import StoreError

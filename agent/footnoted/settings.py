@@ -1,6 +1,7 @@
 """The settings of a run: flags, then the environment, then config.toml."""
 
 import os
+import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
@@ -49,7 +50,11 @@ class Settings:
             # Local servers take placeholders such as "none" or "ollama", which are words too.
             if secret and len(secret) >= 8:
                 text = text.replace(secret, "[redacted]")
-        return text
+        return without_credentials(text)
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s\"]*@", "", text)
 
 
 def _model(options: Options, config: Config) -> ModelSettings | None:

@@ -1,6 +1,6 @@
 """Gets one typed answer from a model, working round what real servers do."""
 
-import asyncio
+from asyncio import sleep
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -98,7 +98,7 @@ class Caller:
                     self._use_tools = False
                 elif action == "wait" and (seconds := self._wait(error, waits)) is not None:
                     waits += 1
-                    await asyncio.sleep(seconds)
+                    await sleep(seconds)
                 else:
                     failure = as_failure(error, self.host, self._key_variable)
                     self._lasting_failure = failure if failure.lasting else None

@@ -62,14 +62,12 @@ def _json_values(text: str) -> Iterator[Any]:
 
 def _sections(value: Any, heading: str = "") -> Iterator[Section]:
     """Lists of sentences, wherever in the value they are."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and "evidence" in value:
+        yield from _as_section([value], heading)
+    elif isinstance(value, dict):
         own = value.get("heading")
-        for inner in [[value]] if "evidence" in value else value.values():
-            yield from (
-                _sections(inner, own if isinstance(own, str) else heading)
-                if inner != [value]
-                else _as_section(inner, heading)
-            )
+        for inner in value.values():
+            yield from _sections(inner, own if isinstance(own, str) else heading)
     elif isinstance(value, list):
         yield from _as_section(value, heading) or [found for inner in value for found in _sections(inner, heading)]
 

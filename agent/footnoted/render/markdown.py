@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from footnoted.brief import Brief, Citation, Claim, Source
 from footnoted.render.links import link_to
 from footnoted.render.quotes import inline, lead_in, quote_lines, quote_on_one_line
-from footnoted.render.text import escaped
+from footnoted.render.text import escaped, link_text
 from footnoted.wording import counted, listed
 from footnoted_tools.reading.passages import SECTION_SEPARATOR
 
@@ -57,7 +57,7 @@ def _in_quotation_marks(citation: Citation, source: Source) -> str:
 
 def _reference(source: Source, citation: Citation) -> str:
     host = urlsplit(source.url).hostname
-    details = [f"[{escaped(source.name or source.title or host or 'Untitled')}]({link_to(source, citation)})"]
+    details = [f"[{link_text(source.name or source.title or host or 'Untitled')}]({link_to(source, citation)})"]
     details += [escaped(source.publisher or host or ""), source.published or ""]
     if source.name and source.origin == "text":
         details.append(f"line {citation.line}")

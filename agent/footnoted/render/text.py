@@ -4,8 +4,11 @@ import re
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
-_SPECIAL = re.compile(r"[\\`*\[\]~]|<(?=\S)|&(?=#?\w+;)|(?<!\w)_+|_+(?!\w)")
-_OPENS_BLOCK = re.compile(r"^(\d*)([#>]|[-+=](?=[-+= ]|$)|(?<=\d)[.)](?= ))")
+# Only what would change the rendering is escaped, since most people read the Markdown as it is.
+_SPECIAL = re.compile(
+    r"[\\`]|(?<=\S)\*|\*(?=\S)|~~|~(?=.*~)|\[(?=\^)|\](?=[(\[:]|$)|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<!\w)_+|_+(?!\w)"
+)
+_OPENS_BLOCK = re.compile(r"^(\d*)((?<!\d)[#>~]|(?<!\d)[-+*=](?= |[-+*=]*$)|(?<=\d)[.)](?= ))")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*(?:\([^()\s]*\))?[^()]{0,100}\)")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\w|`)([^*]+)(?<=\S)\1(?![\w*])")
 
@@ -30,3 +33,7 @@ def escaped(text: str) -> str:
         _SPECIAL.sub(lambda found: "".join(f"\\{char}" for char in found[0]), piece) for piece in pieces[::2]
     ]
     return _OPENS_BLOCK.sub(r"\1\\\2", "".join(pieces))
+
+
+def link_text(text: str) -> str:
+    return escaped(text.replace("[", "(").replace("]", ")"))

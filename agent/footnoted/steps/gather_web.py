@@ -1,11 +1,11 @@
 """The web's half of gathering."""
 
 import asyncio
-import re
 from collections import deque
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from footnoted.settings import without_credentials
 from footnoted.steps.sources import ReadSource, read_source
 from footnoted.tools import Tools
 from footnoted.wording import counted
@@ -102,7 +102,3 @@ class WebGatherer:
             return False
         self._read[url] = await in_thread(lambda: read_source(page))
         return True
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=//)[^/]*@", "", url, count=1)

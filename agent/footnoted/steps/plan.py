@@ -1,6 +1,7 @@
 """Plan: from a topic to sub-questions and their queries, by rule or by model."""
 
 import re
+import textwrap
 from dataclasses import dataclass
 
 from footnoted.author import Author, Plan
@@ -64,11 +65,7 @@ def as_query(text: str) -> str:
     if len(text) <= _MAX_QUERY_CHARS:
         return text
     keywords = " ".join(dict.fromkeys([*words(" ".join(names(text)[:15])), *_keywords(text)])) or text
-    return (
-        keywords[: _MAX_QUERY_CHARS + 1].rpartition(" ")[0]
-        if " " in keywords[_MAX_QUERY_CHARS // 2 :] and len(keywords) > _MAX_QUERY_CHARS
-        else keywords[:_MAX_QUERY_CHARS]
-    )
+    return textwrap.wrap(keywords, _MAX_QUERY_CHARS, break_on_hyphens=False)[0]
 
 
 def _keywords(text: str) -> list[str]:

@@ -116,25 +116,17 @@ async def _repaired(
         journal.limit(f"Sentences that failed the check were not repaired. {str(error) or deadline.advice}")
         return checked
 
-    replacements: dict[int, list[Checked]] = {}
+    drafted = {entry.sentence.text for entry in checked}
+    replacements: dict[int, Checked] = {}
     for position, repair in enumerate(repairs.sentences[: 2 * len(failed)]):
         same_evidence = [entry for entry in failed if set(entry.sentence.evidence) & set(repair.evidence)]
         original = failed[position] if len(repairs.sentences) == len(failed) else (same_evidence or failed)[0]
-        again = [check_sentence(sentence, passages, topic) for sentence in _single_sentences(repair)]
-        replacements.setdefault(id(original), []).extend(entry for entry in again if entry.verdict)
-    drafted = {entry.sentence.text for entry in checked}
-    # One repair for one sentence, and it must be new: a model that sends its whole draft again has repaired nothing.
-    return [
-        next(
-            (
-                other
-                for other in replacements.get(id(entry), [])
-                if other.sentence.text not in drafted or other.sentence.text == entry.sentence.text
-            ),
-            entry,
-        )
-        for entry in checked
-    ]
+        # A model that sends its whole draft again has repaired nothing.
+        others = drafted - {original.sentence.text}
+        for sentence in _single_sentences(repair):
+            if sentence.text not in others and (again := check_sentence(sentence, passages, topic)).verdict:
+                replacements.setdefault(id(original), again)
+    return [replacements.get(id(entry), entry) for entry in checked]
 
 
 def _claims(checked: Sequence[Checked], headings: Sequence[str]) -> list[Claim]:

@@ -34,12 +34,8 @@ _CHINESE = "什么 多少 哪里 哪些 哪个 如何 怎么 为什 何时 是�
 
 def stopwords_for(words: Sequence[str]) -> frozenset[str]:
     """The function words of the language that the words seem to be in. One list for all would drop "die" and "war"."""
-    if all(word.isascii() for word in words) and english_share(words) >= 0.25:
-        return ENGLISH
-    return (
-        max(_all_lists(), key=lambda listed: sum(word in listed for word in words) + (listed is ENGLISH) * 0.5)
-        | _OTHER_SCRIPTS
-    )
+    # English is first, and so wins a tie.
+    return max(_all_lists(), key=lambda listed: sum(word in listed for word in words))
 
 
 def english_share(words: Sequence[str]) -> float:
@@ -54,4 +50,4 @@ def _all_lists() -> list[frozenset[str]]:
     from bm25s import stopwords
 
     listed = [{*getattr(stopwords, f"STOPWORDS_{language}"), *extra.split()} for language, extra in _LISTS.items()]
-    return [ENGLISH, *map(frozenset, listed)]
+    return [_OTHER_SCRIPTS.union(words) for words in (ENGLISH, *listed)]

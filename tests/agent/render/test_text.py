@@ -1,0 +1,24 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from footnoted.render.text import escaped
+
+PIECES = [*"*_[]()<>!#-+=~&\\:. a1", "**", "<b>", "&amp;", "http://x", "1.", "---", "[^1]"]
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9).map("".join).filter(str.strip))
+def test_escaped_text_renders_as_itself(text):
+    opening, inline, _ = MarkdownIt().enable("strikethrough").parse(escaped(text))
+    assert opening.type == "paragraph_open"
+    assert [(token.type, token.content) for token in inline.children] == [("text", " ".join(text.split()))]
+
+
+@pytest.mark.parametrize("text", ["--force is unsafe", "Use a[0] * 2 when x <= 3", "snake_case in ~/notes"])
+def test_harmless_marks_stay_readable(text):
+    assert escaped(text) == text
+
+
+def test_terminal_codes_are_dropped():
+    assert escaped("red\x1b[31m\u202e") == "red[31m"

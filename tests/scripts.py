@@ -1,0 +1,36 @@
+"""Pieces for scripted models."""
+
+from footnoted_evals.loopback.model import honest
+from footnoted_evals.loopback.server import Response
+
+
+def label_of(exchange, words):
+    return next(label for label, text in exchange.passages.items() if words in text)
+
+
+def said(text, *evidence, **more):
+    return {"text": text, "evidence": list(evidence or ["E1"]), **more}
+
+
+def draft(*sentences, heading=""):
+    return {"sections": [{"heading": heading, "sentences": list(sentences)}]}
+
+
+def at(step, script, otherwise=honest):
+    return lambda exchange: (script if exchange.step == step else otherwise)(exchange)
+
+
+def writes(*sentences, heading=""):
+    return at("write", lambda exchange: exchange.reply(draft(*sentences, heading=heading)))
+
+
+def refusal(status, message, headers=None, code=None):
+    return Response.json({"error": {"message": message, "type": "error", "code": code}}, status, headers)
+
+
+def steps(model):
+    return [exchange.step for exchange in model.exchanges]
+
+
+def texts(brief):
+    return [claim["text"] for claim in brief["claims"]]
