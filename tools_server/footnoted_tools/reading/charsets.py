@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import pairwise
 
 from footnoted_tools.errors import ToolFailure
 
@@ -25,6 +26,9 @@ _SUPERSETS = {
 _META_CHARSET = re.compile(rb"""<meta[^>]{0,200}?charset\s*=\s*["']?\s*([\w-]+)""", re.I)
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
+_WORD = re.compile(r"[^\W\d_]+")
+# Latin letters touching Greek, Cyrillic, Hebrew or Arabic ones; or a long run of accented letters.
+_IMPOSSIBLE = re.compile(r"[a-zA-Z][\u0370-\u06ff]|[\u0370-\u06ff][a-zA-Z]|[\u00aa-\u024f]{4}")
 _SAMPLE = 8192
 
 
@@ -43,16 +47,16 @@ def _characters(data: bytes, declared: str | None) -> str:
     if len(_CONTROL_BYTES.findall(sample)) > max(2, len(sample) // 100):
         raise ToolFailure("UNSUPPORTED_CONTENT", "It is binary data, not text. Use an HTML, Markdown or text copy.")
 
-    # Text in a legacy encoding is almost never valid UTF-8, so UTF-8 outranks a label that says otherwise.
-    as_utf8 = data.decode("utf-8", "replace")
-    broken = as_utf8.count("\ufffd")
-    if broken * 10 <= len(as_utf8) - len(as_utf8.encode("ascii", "ignore")):
-        return as_utf8
     in_page = _META_CHARSET.search(sample)
-    for label in (declared, in_page[1].decode() if in_page else None):
-        if label and (text := _decode_as(data, label)) is not None:
-            return text
-    return data.decode(_detect(data), "replace")
+    labels = [name for label in (declared, in_page and in_page[1].decode()) if label and (name := _codec(label))]
+    # Text in a legacy encoding is almost never valid UTF-8, so UTF-8 outranks a label that says otherwise.
+    is_seven_bit = data.isascii() and "iso2022_jp" in labels
+    if not is_seven_bit and (text := _decode_as(data, "utf-8")) is not None:
+        return text
+    # Latin-1 is many servers' default label, so any other label outranks it.
+    labels.sort(key=lambda name: name == "cp1252")
+    fitting = [name for name in labels if _decode_as(data, name) is not None]
+    return data.decode("iso2022_jp" if is_seven_bit else _choose(data, fitting), "replace")
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:
@@ -62,16 +66,22 @@ def _unmarked_utf16(sample: bytes) -> str | None:
     return None
 
 
-def _decode_as(data: bytes, label: str) -> str | None:
+def _codec(label: str) -> str | None:
+    """The legacy encoding that a label names."""
     try:
         name = codecs.lookup(label).name
-        name = _SUPERSETS.get(name, name)
-        # Latin-1 is many servers' default label, and nearly any bytes decode as it.
-        if name.startswith(("utf", "unicode", "raw")) or (name == "cp1252" and not _looks_western(data)):
-            return None
-        return data.decode(name)
+        b"a".decode(name, "replace")  # Refuses codecs such as base64.
     except (LookupError, ValueError):
         return None
+    return None if name.startswith(("utf", "unicode", "raw", "punycode")) else _SUPERSETS.get(name, name)
+
+
+def _decode_as(data: bytes, encoding: str) -> str | None:
+    """A few bad bytes are allowed: pages cut their own summaries in the middle of a character."""
+    text = data.decode(encoding, "replace")
+    broken = len(text) - len(data.decode(encoding, "ignore")) if "\ufffd" in text else 0
+    allowance = 10 if encoding == "utf-8" else 50
+    return text if broken * allowance <= len(text) - len(text.encode("ascii", "ignore")) else None
 
 
 def _looks_western(data: bytes) -> bool:
@@ -80,10 +90,29 @@ def _looks_western(data: bytes) -> bool:
     return sum(runs) < 1.8 * len(runs)
 
 
-def _detect(data: bytes) -> str:
+def _choose(data: bytes, labels: list[str]) -> str:
+    """Nearly any bytes decode under a one-byte label, so a label holds only if the result looks like language."""
+    for label in labels:
+        if not _is_garbled(data, label) and (label != "cp1252" or _looks_western(data)):
+            return label
     if _looks_western(data):
         return "cp1252"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(data).best()
-    return best.encoding if best else "cp1252"
+    guesses = [match.encoding for match in from_bytes(data)]
+    return next((guess for guess in guesses if not _is_garbled(data, guess)), [*labels, *guesses, "cp1252"][0])
+
+
+def _is_garbled(data: bytes, encoding: str) -> bool:
+    found = _HIGH_BYTES.search(data)
+    start = data.rfind(b" ", 0, found.start()) + 1 if found else 0
+    text = data[start : start + 16 * _SAMPLE].decode(encoding, "ignore")
+    words = [word for word in _WORD.findall(text) if not word.isascii()]
+    return sum(len(word) for word in words if _is_no_word(word)) > 0.4 * sum(map(len, words))
+
+
+def _is_no_word(word: str) -> bool:
+    """Such as marйe, ПриЛиВ or Ïðèëèâ."""
+    return bool(_IMPOSSIBLE.search(word)) or any(
+        first.islower() and second.isupper() and not (first + second).isascii() for first, second in pairwise(word)
+    )

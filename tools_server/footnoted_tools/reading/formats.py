@@ -14,13 +14,13 @@ _HTML_START = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*){0,3}<(?:!doctype\s+html|html|head|body)\b", re.I | re.S
 )
 _TAG = re.compile(r"<[a-z][a-z0-9]*[\s>/]", re.I)
-_FRONT_MATTER_TITLE = re.compile(r"---\n(?:(?!---).*\n){0,30}?title:[ \t]*(.+)")
+_FRONT_MATTER_TITLE = re.compile(r"---[ \t]*\n(?:(?!---).*\n){0,30}?title:[ \t]*(.+)")
 
 
 def to_source(data: bytes, charset: str | None = None) -> str:
     """The characters of a document in a format that can be read."""
     for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
+        if data[:1024].lstrip().startswith(signature):
             raise ToolFailure("UNSUPPORTED_CONTENT", f"It is {kind}. Use an HTML, Markdown or text copy.")
     return decode(data, charset)
 
@@ -45,6 +45,6 @@ def read_document(source: str, *, labelled_html: bool, url: str | None = None) -
 
 def _title(start: str) -> str:
     if declared := _FRONT_MATTER_TITLE.match(start):
-        return declared[1].strip("\"' ")
+        return declared[1].strip("\"' \t")
     first = next(iter(outline(start)), None)
     return first.section[-1] if first and first.kind == "heading" else ""

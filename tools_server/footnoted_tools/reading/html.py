@@ -6,14 +6,14 @@ from dataclasses import replace
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from footnoted_tools.reading.document import Document
-from footnoted_tools.reading.html_blocks import HtmlBlock, read_blocks
+from footnoted_tools.reading.html_blocks import HtmlBlock, read_blocks, spell_out_notation
 from footnoted_tools.reading.html_metadata import read_metadata
 
 _NEVER_TEXT = (
     "script, style, template, svg, iframe, object, canvas, video, audio, select, textarea, button, dialog, "
     "s, del, strike, rt, rp, annotation, .sr-only, .visually-hidden, .screen-reader-text, a.headerlink"
 )
-_MAYBE_HIDDEN = '[hidden], [aria-hidden="true"], [style*="none"], [style*="hidden"], [style*="line-through"]'
+_MAYBE_HIDDEN = '[hidden], [aria-hidden="true"], [style*="none" i], [style*="hidden" i], [style*="line-through" i]'
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.I)
 _FURNITURE = (
     "nav, footer, aside:not(.footnote), form, noscript, body > header, [role=navigation], [role=banner], "
@@ -37,6 +37,7 @@ def extract_html(html: str, url: str | None = None) -> Document:
     blocks: list[HtmlBlock] = []
     if (body := tree.body) is not None:
         _remove_invisible(body)
+        spell_out_notation(body)
         _remove_furniture(body)
         everything = read_blocks(_content_root(body), url)
         blocks = [block for block in everything if not _is_navigation(block)]

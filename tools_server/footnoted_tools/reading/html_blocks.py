@@ -21,6 +21,9 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\ufeff"))
 # Python's recursion limit is near; deeper markup is read as plain text.
 _MAX_DEPTH = 200
 _MAX_INDENT = 40
+_ATOM = re.compile(r"[-−+]?(?:\d+(?:\.\d+)?|[^\W\d])")
+_FORMULA = re.compile(r"[-−+]?(?:\d+[a-zA-Z]|[\w.]+(?: ?[-−+*/×^] ?[\w.()^]+)+)")
+_MATHML = {"msup": "{}^{}", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mfrac": "{}/{}", "mroot": "{}^(1/{})"}
 
 
 @dataclass(slots=True)
@@ -42,6 +45,41 @@ def read_blocks(root: LexborNode, url: str | None) -> list[HtmlBlock]:
     reader.read_children(root, 0)
     reader.end_block()
     return reader.blocks
+
+
+def spell_out_notation(root: LexborNode) -> None:
+    """Put into characters what position alone shows, or 2<sup>32</sup> would read as 232."""
+    # Inner elements first.
+    for node in reversed(root.css(f"sup, sub, msqrt, {', '.join(_MATHML)}")):
+        text, tag = node.text(), node.tag or ""
+        if tag == "sup":
+            node.replace_with(_superscript(node, text))
+        elif tag == "sub":
+            if text[:1].isdigit() and node.prev is not None and (node.prev.text() or "")[-1:].isdigit():
+                node.insert_before("_")
+        elif tag == "msqrt":
+            node.replace_with(f"√{_grouped(text)}")
+        elif len(parts := [_grouped(child.text()) for child in node.iter()]) == _MATHML[tag].count("{}"):
+            node.replace_with(_MATHML[tag].format(*parts))
+
+
+def _superscript(node: LexborNode, text: str) -> str:
+    mark, outer = text.strip(), node.parent
+    while outer is not None and outer.tag in ("span", "small", "b", "i"):
+        outer = outer.parent
+    is_whole_link = outer is not None and outer.tag == "a" and outer.text().strip() == mark
+    if mark.startswith("[") or is_whole_link or node.css_first("a[href]") is not None:
+        return ""  # A footnote's mark.
+    return text.replace(mark, f"^{_grouped(mark)}").lstrip() if _is_exponent(mark) else text
+
+
+def _is_exponent(text: str) -> bool:
+    return len(text) < 80 and bool(_ATOM.fullmatch(text) or _FORMULA.fullmatch(text))
+
+
+def _grouped(text: str) -> str:
+    text = " ".join(text.split())
+    return text if _ATOM.fullmatch(text) else f"({text})"
 
 
 class _Reader:
@@ -84,8 +122,6 @@ class _Reader:
         elif tag == "br":
             self._text.append(" " if self._in_one_line else "\n")
             self._markdown.append(self._text[-1])
-        elif tag == "sup":
-            self._read_superscript(node)
         elif tag not in _BLOCK_TAGS and tag not in _HEADINGS and tag not in ("ul", "ol", "li", "dt", "dd", "pre"):
             self.read_children(node, depth)
         elif self._in_one_line:
@@ -121,8 +157,11 @@ class _Reader:
     def _read_numbered(self, node: LexborNode, depth: int) -> None:
         start = node.attributes.get("start") or ""
         number = int(start) if start.isdecimal() and len(start) < 4 else 1
-        for child in node.iter():
-            if child.tag == "li":
+        for child in node.iter(include_text=True):
+            if child.tag == "-text":
+                self._write(child.text_content or "")
+            elif child.tag == "li":
+                self.end_block()
                 self._read_indented(child, f"{number}. ", depth)
                 number += 1
             elif not (child.tag or "-").startswith("-"):
@@ -195,12 +234,6 @@ class _Reader:
         # If a block ended inside the element, there is no one run of text to wrap.
         if parts is self._markdown and (inner := "".join(parts[start:])).strip() and "\n" not in inner:
             parts[start:] = [inner.replace(inner.strip(), f"{opening}{inner.strip()}{closing}", 1)]
-
-    def _read_superscript(self, node: LexborNode) -> None:
-        text = node.text().strip()
-        is_footnote_mark = text.startswith("[") or self._in_link or node.css_first("a[href]") is not None
-        if text and not is_footnote_mark:
-            self._write(f"^{text}" if re.fullmatch(r"[-−+]?\d+|[a-z]", text) else text)
 
     def _one_line(self, node: LexborNode, depth: int) -> tuple[str, str, int]:
         self._in_one_line = True

@@ -19,7 +19,7 @@ _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,})[^~]*")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
 _DEFINITION = re.compile(r":[ \t]+(?=\S)")
 _HEADER_RULE = re.compile(r"\|?[ :]*-[-: ]*\|[-:| ]*")
-_FRONT_MATTER = re.compile(r"---\n(?:[\w-]+:.*\n)(?:.*\n){0,60}?---\n")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,60}?---[ \t]*(?:\n|\Z)")
 _LINK_DEFINITION = re.compile(r"\[[^\]^]+\]:\s+\S+$")
 _MAX_NAME = 200
 
