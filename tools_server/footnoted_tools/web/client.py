@@ -12,12 +12,15 @@ from importlib.metadata import version
 
 import httpcore
 import httpx
+from socksio import SOCKSError
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.web.guard import AddressGuard, GuardedBackend
 
 MAX_BODY_BYTES = 10 * 2**20
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
+_THIS_MACHINE = ("all://localhost", "all://127.0.0.1", "all://[::1]")
+_GZIP_START = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Reply:
     charset: str | None
     body: bytes
     """Empty unless the status is 2xx."""
+    location: str | None = None
+    """Where a redirect leads, as the server wrote it."""
 
     def raise_for_status(self, advice: str) -> None:
         if not httpx.codes.is_success(self.status):
@@ -80,12 +85,15 @@ class HttpClient:
                     data=form,
                     headers={"Accept": accept},
                 ) as response:
+                    if self._proxy and response.status_code == 407:
+                        raise httpx.ProxyError("the proxy wants a valid user name and password")
                     body = await _read_body(response, host) if response.is_success else b""
-                    return Reply(url, response.status_code, response.headers, response.charset_encoding, body)
+                    location = response.extensions.get("location")
+                    return Reply(url, response.status_code, response.headers, response.charset_encoding, body, location)
         except (TimeoutError, httpx.TimeoutException) as error:
             message = f"{host} did not answer in time. Try again later.{self._proxy_advice()}"
             raise ToolFailure("UPSTREAM_TIMEOUT", message, retryable=True) from error
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, OSError, UnicodeError) as error:
             raise self._network_failure(host, error) from error
 
     async def aclose(self) -> None:
@@ -103,18 +111,21 @@ class HttpClient:
                 f"Cannot load the certificates named by SSL_CERT_FILE or SSL_CERT_DIR ({error}). Correct the path."
             )
             raise ToolFailure("UPSTREAM_NETWORK_ERROR", message) from error
-        transport = httpx.AsyncHTTPTransport(verify=certificates, proxy=self._proxy)
-        if not self._proxy:
-            # httpx has no argument for httpcore's network backend.
-            transport._pool = httpcore.AsyncConnectionPool(
-                ssl_context=certificates,
-                max_connections=100,
-                keepalive_expiry=5,
-                network_backend=GuardedBackend(self._guard, self._network) if self._guard else self._network,
-            )
-        agent = f"Footnoted/{version('footnoted')} (research tool{f'; {self._contact}' if self._contact else ''})"
+        direct = httpx.AsyncHTTPTransport(verify=certificates)
+        # httpx has no argument for httpcore's network backend.
+        direct._pool = httpcore.AsyncConnectionPool(
+            ssl_context=certificates,
+            max_connections=100,
+            keepalive_expiry=5,
+            network_backend=GuardedBackend(self._guard, self._network) if self._guard else self._network,
+        )
+        contact = f"; {' '.join(self._contact.split())}" if self._contact else ""
+        agent = f"Footnoted/{version('footnoted')} (research tool{contact})"
         return httpx.AsyncClient(
-            transport=transport,
+            transport=httpx.AsyncHTTPTransport(verify=certificates, proxy=self._proxy) if self._proxy else direct,
+            # A proxy cannot reach a search server on this machine, and should not see its queries.
+            mounts=dict.fromkeys(_THIS_MACHINE, direct) if self._proxy and not self._guard else None,
+            event_hooks={"response": [_set_redirect_aside]},
             headers={b"User-Agent": agent.encode("ascii", "ignore"), b"Accept-Encoding": b"gzip"},
             # No cookies, so that a site cannot link one run to the next.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
@@ -140,6 +151,12 @@ class HttpClient:
         return f" {unused} is not used: to go through a proxy, set RESEARCH_PROXY." if unused else ""
 
 
+async def _set_redirect_aside(response: httpx.Response) -> None:
+    """httpx parses a redirect that it will not follow, and reports one like `mailto:` as a network failure."""
+    if response.has_redirect_location:
+        response.extensions["location"] = response.headers.pop("location")
+
+
 async def _read_body(response: httpx.Response, host: str) -> bytes:
     """httpx inflates without a bound, so the raw bytes are inflated here, under the cap."""
     encoding = response.headers.get("content-encoding", "").strip().lower()
@@ -156,6 +173,10 @@ async def _read_body(response: httpx.Response, host: str) -> bytes:
         received += len(chunk)
         try:
             body += inflater.decompress(chunk, MAX_BODY_BYTES + 1 - len(body)) if inflater else chunk
+            # A gzip body may be several members, one after another.
+            while inflater and inflater.unused_data.startswith(_GZIP_START) and len(body) <= MAX_BODY_BYTES:
+                rest, inflater = inflater.unused_data, zlib.decompressobj(zlib.MAX_WBITS | 16)
+                body += inflater.decompress(rest, MAX_BODY_BYTES + 1 - len(body))
         except zlib.error as error:
             raise httpx.DecodingError("its compressed body is damaged") from error
         if max(len(body), received) > MAX_BODY_BYTES:

@@ -1,5 +1,6 @@
 """Fetches a page and reads it."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -46,21 +47,26 @@ class Fetcher:
         target = checked_url(url)
         if continuing and target in self._held:
             return self._held[target]
-        reply = await self._follow_redirects(target)
+        deadline = time.monotonic() + self._seconds
+        reply = await self._follow_redirects(target, deadline)
         reply.raise_for_status(
             "Try again later." if reply.status == 429 or reply.status >= 500 else "Try another source."
         )
-        page = await in_thread(lambda: self._read(reply))
-        self._hold(target, page)
+        try:
+            page = await asyncio.wait_for(in_thread(lambda: self._read(reply)), deadline - time.monotonic())
+        except TimeoutError as error:
+            message = f"The page at {host_of(reply.url)} took too long to read. Try another source."
+            raise ToolFailure("UPSTREAM_TIMEOUT", message) from error
+        for address in (target, reply.url):
+            self._hold(address, page)
         return page
 
-    async def _follow_redirects(self, url: httpx.URL) -> Reply:
-        deadline = time.monotonic() + self._seconds
+    async def _follow_redirects(self, url: httpx.URL, deadline: float) -> Reply:
         for _ in range(MAX_REDIRECTS + 1):
             reply = await self._client.request(url, seconds=deadline - time.monotonic(), accept=_ACCEPT)
-            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+            if reply.location is None:
                 return reply
-            url = checked_url(url.join(reply.headers["location"]))
+            url = _redirected(url, reply.location)
         raise ToolFailure(
             "TOO_MANY_REDIRECTS",
             f"{host_of(url)} redirected more than {MAX_REDIRECTS} times. Give the page's final URL.",
@@ -78,3 +84,16 @@ class Fetcher:
         self._held[url] = page
         while len(self._held) > 256 or sum(len(held.raw) for held in self._held.values()) > _HELD_CHARS:
             del self._held[next(iter(self._held))]
+
+
+def _redirected(url: httpx.URL, location: str) -> httpx.URL:
+    """A bad redirect is the site's fault, so the caller is not told to correct its URL."""
+    try:
+        return checked_url(url.join(location))
+    except (ToolFailure, httpx.InvalidURL, ValueError) as error:
+        blocked = isinstance(error, ToolFailure) and error.code == "URL_BLOCKED"
+        problem = "is not http or https, or holds credentials" if blocked else "is not valid"
+        raise ToolFailure(
+            "URL_BLOCKED" if blocked else "UPSTREAM_HTTP_ERROR",
+            f"{host_of(url)} redirected to a URL that {problem}. Try another source.",
+        ) from error

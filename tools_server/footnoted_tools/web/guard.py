@@ -58,7 +58,7 @@ def checked_url(url: str | httpx.URL) -> httpx.URL:
         )
     if parsed.userinfo:
         raise ToolFailure("URL_BLOCKED", "A URL with a user name or password is not fetched. Remove the credentials.")
-    if not host or not 0 < (parsed.port or 80) < 65536:
+    if not host or (parsed.port is not None and not 0 < parsed.port < 65536):
         raise ToolFailure("INVALID_ARGUMENT", "The URL has no valid host and port. Give one like https://example.com/.")
     return parsed.copy_with(fragment=None)
 
@@ -77,8 +77,10 @@ class AddressGuard:
         """Resolve a host and judge the answer, never the name: `127.1` and `2130706433` are loopback too."""
         try:
             addresses = await self._resolver(host, port)
-        except (OSError, UnicodeError) as error:
-            raise httpcore.ConnectError(f"the name {host} was not found") from error
+        except (OSError, UnicodeError):
+            addresses = []
+        if not addresses:
+            raise httpcore.ConnectError(f"the name {host} was not found")
         for address in addresses:
             self._judge(host, _unwrapped(ip_address(address)))
         return addresses
