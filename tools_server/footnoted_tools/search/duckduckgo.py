@@ -40,7 +40,7 @@ class DuckDuckGo:
                 hits.append(SearchHit(title=link.text(), url=url, snippet=summary, engines=[self.name]))
         if not hits and page.css_first("#links, .no-results") is None:
             raise ToolFailure("UPSTREAM_HTTP_ERROR", f"DuckDuckGo answered with a page that holds no search. {_ADVICE}")
-        return SearchResults(results=hits[:count], limitations=[])
+        return SearchResults(results=hits, limitations=[])
 
 
 def _destination(href: str) -> str | None:

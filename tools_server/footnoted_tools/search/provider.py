@@ -23,12 +23,13 @@ class Provider(Protocol):
     def max_query_chars(self) -> int: ...
 
     async def search(self, query: str, count: int, time_range: TimeRange | None) -> SearchResults:
-        """Raises `ToolFailure`: a refusal is never returned as an empty list."""
+        """May return more than `count`. Raises `ToolFailure`: a refusal is never returned as an empty list."""
 
 
 def json_object(reply: Reply, advice: str) -> dict[str, Any]:
     try:
-        parsed = json.loads(reply.body)
+        # A snippet cut in the middle of an emoji holds half a surrogate pair, which cannot be sent on.
+        parsed = json.loads(json.dumps(json.loads(reply.body), ensure_ascii=False).encode("utf-8", "replace"))
     except ValueError:
         parsed = None
     if not isinstance(parsed, dict):
@@ -38,4 +39,4 @@ def json_object(reply: Reply, advice: str) -> dict[str, Any]:
 
 def without_bangs(query: str) -> str:
     """SearXNG and DuckDuckGo read `!word` as an order to send the query to another site."""
-    return re.sub(r"(?<!\S)!+(?=\w|\s|$)", "", query).strip() or "?"
+    return re.sub(r"(?<!\S)(?!!=)!+", "", query).strip() or "?"

@@ -47,7 +47,7 @@ class Searxng:
                 retryable=True,
             )
         return SearchResults(
-            results=hits[:count], limitations=[f"Some engines of {self.label} failed: {failed}."] * bool(failed)
+            results=hits, limitations=[f"Some engines of {self.label} failed: {failed}."] * bool(failed)
         )
 
     async def _get(self, parameters: dict[str, str]) -> Reply:

@@ -54,7 +54,11 @@ async def search_web(
 
 def _shortened(query: str, limit: int) -> str:
     query = " ".join(query.split())
-    return query if len(query) <= limit else query[: limit + 1].rpartition(" ")[0] or query[:limit]
+    if len(query) <= limit:
+        return query
+    whole_words = query[: limit + 1].rpartition(" ")[0]
+    # Chinese and Japanese have few spaces to cut at.
+    return whole_words if len(whole_words) > limit / 2 else query[:limit]
 
 
 def _interleaved(rankings: list[list[SearchHit]]) -> list[SearchHit]:

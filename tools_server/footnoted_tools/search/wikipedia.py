@@ -50,7 +50,7 @@ class Wikipedia:
                 )
                 for item in answer["query"]["search"]
             ]
-        except (KeyError, TypeError) as error:
+        except (KeyError, TypeError, AttributeError) as error:
             # The API reports its own errors with status 200.
             cause = str(answer.get("error", "no results list"))[:200]
             raise ToolFailure("UPSTREAM_HTTP_ERROR", f"Wikipedia refused the search ({cause}). {_ADVICE}") from error
