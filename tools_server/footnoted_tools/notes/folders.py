@@ -38,7 +38,7 @@ def list_notes(folders: Sequence[Path]) -> Listing:
     listing = Listing()
     found: dict[str, tuple[Path, NoteFile]] = {}
     for folder in folders:
-        for file in _walk(folder, listing):
+        for file in _walk(folder, folders, listing):
             found.setdefault(file.path, (folder, file))
     uses = Counter(file.name for _, file in found.values())
     for folder, file in found.values():
@@ -69,7 +69,7 @@ def read_note(path: str) -> Document:
     return read_document(to_source(data), labelled_html=path.lower().endswith(_HTML))
 
 
-def _walk(folder: Path, listing: Listing) -> list[NoteFile]:
+def _walk(folder: Path, folders: Sequence[Path], listing: Listing) -> list[NoteFile]:
     files, pending = [], [(str(folder), "")]
     while pending:
         directory, prefix = pending.pop()
@@ -80,16 +80,12 @@ def _walk(folder: Path, listing: Listing) -> list[NoteFile]:
             listing.skipped[prefix or str(folder)] = f"{error.strerror}. Check the folder's permissions."
             continue
         for entry in entries:
-            name = prefix + entry.name.encode("utf-8", "replace").decode()
+            name = prefix + os.fsencode(entry.name).decode("utf-8", "backslashreplace")
             extension = os.path.splitext(entry.name)[1].lower()
             try:
                 if entry.is_symlink():
-                    # A link within the folder leads to something that is found under its own name.
-                    target = Path(os.path.realpath(entry.path))
-                    if (extension in _NOTES or target.is_dir()) and not target.resolve(strict=True).is_relative_to(
-                        folder
-                    ):
-                        listing.skipped[name] = "It is a link that leaves the folder. Add its target with --notes."
+                    if (extension in _NOTES or entry.is_dir()) and not _is_listed(Path(entry.path), folders):
+                        listing.skipped[name] = "It is a link that leaves the notes. Add its target with --notes."
                 elif entry.is_dir():
                     pending.append((entry.path, f"{name}/"))
                 elif extension in _NOTES and stat.S_ISREG((status := entry.stat()).st_mode):
@@ -99,3 +95,12 @@ def _walk(folder: Path, listing: Listing) -> list[NoteFile]:
             except (OSError, RuntimeError):  # Before Python 3.13, a loop of links is a RuntimeError.
                 listing.skipped[name] = "It is a broken link, or cannot be reached. Repair or remove it."
     return files
+
+
+def _is_listed(link: Path, folders: Sequence[Path]) -> bool:
+    """Whether a link leads to something that is found under its own name."""
+    target = link.resolve(strict=True)
+    return (target.is_dir() or target.suffix.lower() in _NOTES) and any(
+        target.is_relative_to(folder) and not any(part.startswith(".") for part in target.relative_to(folder).parts)
+        for folder in folders
+    )

@@ -3,6 +3,7 @@
 It is derived from the files alone, so a damaged one is thrown away and a new format gets a new folder.
 """
 
+import logging
 import os
 import shutil
 import sqlite3
@@ -31,9 +32,12 @@ _SCHEMA = (
     """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, start INTEGER, end INTEGER,
         line INTEGER, section TEXT, terms TEXT)""",
     "CREATE INDEX passages_by_note ON passages (path)",
+    # A database that is made again hands out the same passage ids, so it needs a name of its own.
+    "CREATE TABLE identity AS SELECT hex(randomblob(8)) AS name",
 )
 # Committed in batches, so that a run that is cut short keeps its progress and other processes get their turn.
 _BATCH = 100
+logger = logging.getLogger(__name__)
 
 
 class Abandoned(Exception):
@@ -89,8 +93,8 @@ class NotesIndex:
                     raise Abandoned
                 try:
                     rows.append((file, *_rows(file)))
-                except ToolFailure as failure:
-                    failed[file.name] = failure.message
+                except Exception as error:  # noqa: BLE001 - one file must not cost the whole folder
+                    failed[file.name] = _reason(file, error)
                     rows.append((file, [], []))
             with self._open() as database:
                 for file, note, passages in rows:
@@ -104,7 +108,8 @@ class NotesIndex:
         with self._open() as database:
             # One snapshot for the fingerprint and the terms. Ids are never reused, so any change shows in it.
             database.execute("BEGIN")
-            fingerprint = "{}-{}".format(*database.execute("SELECT count(*), max(id) FROM passages").fetchone())
+            query = "SELECT (SELECT name FROM identity), count(*), max(id) FROM passages"
+            fingerprint = "{}-{}-{}".format(*database.execute(query).fetchone())
             if self._ranker is None or self._ranker.fingerprint != fingerprint:
                 self._ranker = self._load(fingerprint) or self._build(database, fingerprint)
         return self._ranker
@@ -140,7 +145,7 @@ class NotesIndex:
         saved = self.folder / f"bm25-{fingerprint}"
         try:
             return Ranker(Bm25.load(saved), np.load(saved / "passage_ids.npy").tolist(), fingerprint)
-        except (OSError, ValueError, EOFError):
+        except Exception:  # noqa: BLE001 - bm25s does not check its files, so damage can raise anything
             return None
 
     def _build(self, database: sqlite3.Connection, fingerprint: str) -> Ranker:
@@ -157,6 +162,13 @@ class NotesIndex:
             np.save(saved / "passage_ids.npy", np.array(ranker.passage_ids, dtype=np.int64))
             saved.rename(self.folder / f"bm25-{fingerprint}")
         return ranker
+
+
+def _reason(file: NoteFile, error: Exception) -> str:
+    if isinstance(error, ToolFailure):
+        return error.message
+    logger.info("Reading %s failed", file.name, exc_info=error)
+    return "Reading it failed unexpectedly. Save it again as plain text, and report it if it goes on."
 
 
 def _rows(file: NoteFile) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:

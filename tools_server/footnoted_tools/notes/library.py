@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from footnoted_tools.errors import ToolFailure
+from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.notes.folders import Listing, list_notes, stamp_of
 from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, StoredNote
 from footnoted_tools.ranking.tokens import key_terms
@@ -57,8 +57,8 @@ class Library:
             with self._lock:
                 try:
                     return work(asked_at)
-                except (sqlite3.Error, zlib.error, OSError) as error:
-                    self._start_afresh(damaged=not isinstance(error, sqlite3.OperationalError | OSError))
+                except (sqlite3.Error, zlib.error, StoreError, OSError) as error:
+                    self._start_afresh(damaged=_is_damage(error))
                     return work(asked_at)
 
         return await in_thread(locked)
@@ -144,6 +144,13 @@ class Library:
             "skipped_count": len(skipped),
             "unsupported": dict(sorted(self._listing.unsupported.items())),
         }
+
+
+def _is_damage(error: Exception) -> bool:
+    """As opposed to a folder that cannot be written. A missing table is an OperationalError too."""
+    if isinstance(error, sqlite3.OperationalError):
+        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+    return not isinstance(error, OSError)
 
 
 def _is_current(note: StoredNote) -> bool:

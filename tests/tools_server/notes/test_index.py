@@ -1,0 +1,139 @@
+import asyncio
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from footnoted_tools.notes import folders, index
+from footnoted_tools.ranking.bm25 import Bm25
+from tests.tools_server.helpers import write
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def notes(tmp_path):
+    return write(tmp_path / "notes", {"bread.md": "Yeast lifts dough.", "tides.md": "The moon pulls."})
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The names of the files that have been read from disk."""
+    names = []
+    monkeypatch.setattr(index, "read_note", lambda path: names.append(Path(path).name) or folders.read_note(path))
+    return names
+
+
+async def texts(server, query):
+    return [hit["text"] for hit in (await server.call("search_docs", query=query))["results"]]
+
+
+async def test_a_second_server_reads_and_builds_nothing(tools, notes, reads, monkeypatch):
+    first = await tools(notes=(notes,)).call("search_docs", query="moon")
+    monkeypatch.delattr(Bm25, "build")
+    assert await tools(notes=(notes,)).call("search_docs", query="moon") == first
+    assert reads == sorted(os.listdir(notes)) == ["bread.md", "tides.md"]
+
+
+async def test_changed_added_and_removed_files_are_followed(tools, notes, reads):
+    server, other = tools(notes=(notes,)), tools(notes=(notes,))
+    assert await texts(server, "moon") == await texts(other, "moon") == ["The moon pulls."]
+    reads.clear()
+    write(notes, {"tides.md": "The sun pulls too."})
+    assert (await server.call("read_doc", name="tides.md"))["content"] == "The sun pulls too."
+    write(notes, {"new/owls.md": "Owls like the moon."})
+    assert await texts(server, "moon") == await texts(other, "moon") == ["Owls like the moon."]
+    (notes / "bread.md").unlink()
+    assert (await server.error("read_doc", name="bread.md"))["code"] == "DOC_NOT_FOUND"
+    assert await texts(other, "yeast") == []
+    assert reads == ["tides.md", "owls.md"]
+
+
+async def test_a_change_that_keeps_the_size_and_the_date_is_seen(tools, notes):
+    server, path = tools(notes=(notes,)), notes / "tides.md"
+    await texts(server, "moon")
+    before = path.stat()
+    path.write_text("The tide pulls.")
+    # File times move in ticks of the kernel's clock.
+    while (path.stat().st_mtime_ns, path.stat().st_ctime_ns > before.st_ctime_ns) != (before.st_mtime_ns, True):
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert await texts(server, "pulls") == ["The tide pulls."]
+
+
+async def test_calls_that_arrive_together_read_each_file_once(tools, notes, reads):
+    server = tools(notes=(notes,))
+    assert await asyncio.gather(*(texts(server, "moon") for _ in range(5))) == [["The moon pulls."]] * 5
+    assert reads == ["bread.md", "tides.md"]
+
+
+@pytest.mark.parametrize("error", [PermissionError(13, "Permission denied"), RecursionError("hunter2")])
+async def test_a_file_that_fails_is_reported_and_retried_until_it_reads(tools, notes, monkeypatch, error):
+    def failing_open(path, mode):
+        if path.endswith("tides.md"):
+            raise error
+        return open(path, mode)
+
+    server = tools(notes=(notes,))
+    with monkeypatch.context() as patch:
+        # Not chmod, which does not stop root.
+        patch.setattr(folders, "open", failing_open, raising=False)
+        for asked in (server, server, tools(notes=(notes,))):
+            found = await asked.call("search_docs", query="moon yeast")
+            assert [hit["name"] for hit in found["results"]] == ["bread.md"]
+            assert ([file["name"] for file in found["skipped"]], found["skipped_count"]) == (["tides.md"], 1)
+            assert "hunter2" not in str(found)
+    found = await server.call("search_docs", query="moon")
+    assert (len(found["results"]), found["skipped"]) == (1, [])
+
+
+def run_sql(statement):
+    def damage(path):
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute(statement)
+
+    return damage
+
+
+DAMAGE = {
+    "overwritten": ("notes.db", lambda path: path.write_bytes(b"junk" * 999)),
+    "cut short": ("notes.db", lambda path: os.truncate(path, 5000)),
+    "table lost": ("notes.db", run_sql("DROP TABLE passages")),
+    "wrong version": ("notes.db", run_sql("PRAGMA user_version = 77")),
+    "bad text": ("notes.db", run_sql("UPDATE notes SET text = x'00'")),
+    "arrays emptied": ("*.npy", lambda path: path.write_bytes(b"")),
+    "arrays cut short": ("*.npy", lambda path: os.truncate(path, 130)),
+    "vocabulary lost": ("vocab*", Path.unlink),
+    "parameters changed": ("params*", lambda path: path.write_text('{"unknown": 1}')),
+}
+
+
+@pytest.mark.parametrize("kind", DAMAGE)
+async def test_a_damaged_index_is_rebuilt_in_place(tools, notes, home, reads, kind):
+    await texts(tools(notes=(notes,)), "moon")
+    pattern, damage = DAMAGE[kind]
+    assert [damage(path) for path in list(home.rglob(pattern))]
+    assert await texts(tools(notes=(notes,)), "moon") == ["The moon pulls."]
+    reads.clear()
+    assert await texts(tools(notes=(notes,)), "moon") == ["The moon pulls."]
+    assert reads == []
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+async def test_a_ranker_does_not_outlive_its_database(tools, notes, home, whole_folder):
+    server = tools(notes=(notes,))
+    await texts(server, "moon")
+    if whole_folder:
+        shutil.rmtree(home)
+    else:
+        next(home.rglob("notes.db")).unlink()
+        server = tools(notes=(notes,))
+    write(notes, {"tides.md": "The sun pulls too."})
+    assert (await texts(server, "moon"), await texts(server, "sun")) == ([], ["The sun pulls too."])
+
+
+async def test_notes_are_searched_when_the_data_folder_cannot_be_written(tools, notes, tmp_path):
+    (tmp_path / "a file").touch()
+    assert await texts(tools(notes=(notes,), home=tmp_path / "a file" / "data"), "moon") == ["The moon pulls."]
