@@ -25,11 +25,12 @@ class ToolSettings:
 
     @classmethod
     def load(cls, config: Config, notes: Sequence[str | Path] = ()) -> "ToolSettings":
-        configured_notes = config.items("RESEARCH_NOTES", os.pathsep)
+        configured = [config.located("RESEARCH_NOTES", path) for path in config.items("RESEARCH_NOTES", os.pathsep)]
+        given_in = "--notes" if notes else config.origin("RESEARCH_NOTES")
         searxng_url = config.url("SEARXNG_URL")
         return cls(
             home=data_home(config),
-            notes=tuple(dict.fromkeys(_notes_folder(folder) for folder in notes or configured_notes)),
+            notes=tuple(dict.fromkeys(_notes_folder(folder, given_in) for folder in notes or configured)),
             providers=_providers(config.items("RESEARCH_SEARCH", ","), searxng_url),
             searxng_url=searxng_url,
             proxy=config.url("RESEARCH_PROXY", ("http", "https", "socks5", "socks5h")),
@@ -40,15 +41,15 @@ class ToolSettings:
 
 def data_home(config: Config) -> Path:
     home = config.text("RESEARCH_HOME")
-    return Path(home).expanduser().absolute() if home else platformdirs.user_data_path("footnoted", appauthor=False)
+    if home:
+        return Path(config.located("RESEARCH_HOME", home)).absolute()
+    return platformdirs.user_data_path("footnoted", appauthor=False)
 
 
-def _notes_folder(given: str | Path) -> Path:
+def _notes_folder(given: str | Path, given_in: str) -> Path:
     folder = Path(os.path.realpath(os.path.expanduser(given)))
     if not str(given).strip() or not os.path.exists(folder):
-        raise SettingsError(
-            f"The notes folder '{given}' does not exist. Correct the path in --notes or RESEARCH_NOTES."
-        )
+        raise SettingsError(f"The notes folder '{given}' does not exist. Correct the path given by {given_in}.")
     if not folder.is_dir():
         raise SettingsError(f"'{given}' is a file. Give the folder that holds it: --notes '{folder.parent}'.")
     if not os.access(folder, os.R_OK | os.X_OK):
