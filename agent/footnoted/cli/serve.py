@@ -2,10 +2,16 @@
 
 import argparse
 import asyncio
-from collections.abc import Sequence
+import os
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from footnoted.cli.console import DONE, exit_code
 from footnoted.options import Options
+
+_STDOUT, _STDERR = 1, 2
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,13 +25,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 async def _serve(options: Options) -> int:
-    from footnoted.settings import Settings
-    from footnoted_tools.server import build_server
-    from footnoted_tools.services import Services
+    with _stdout_diverted():
+        from footnoted.settings import Settings
+        from footnoted_tools.server import build_server
+        from footnoted_tools.services import Services
 
-    services = Services(Settings.load(options).tools)
+        services = Services(Settings.load(options).tools)
+        server = build_server(services, web=options.web)
+    # The SDK reads stdin on a thread that cannot be cancelled, so a gentle Ctrl-C would wait for the next line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        await build_server(services, web=options.web).run_stdio_async()
+        await server.run_stdio_async()
     finally:
+        # The SDK diverts stdout only while it serves, and what was printed meanwhile may still be in a buffer.
+        os.dup2(_STDERR, _STDOUT)
         await services.aclose()
     return DONE
+
+
+@contextmanager
+def _stdout_diverted() -> Iterator[None]:
+    """Stdout belongs to the protocol, and a library may print as it loads."""
+    protocol = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(protocol, _STDOUT)
+        os.close(protocol)
