@@ -7,6 +7,7 @@ from typing import Protocol
 from pydantic import BaseModel, Field
 
 from footnoted.brief import Usage
+from footnoted_tools.claims.evidence import Excerpt
 
 
 class PlannedQuestion(BaseModel):
@@ -43,6 +44,13 @@ class Repairs(BaseModel):
     sentences: list[Sentence]
 
 
+class Ruling(BaseModel):
+    """Whether the passage supports the claim."""
+
+    reason: str = ""
+    supported: bool
+
+
 @dataclass(frozen=True)
 class ShownPassage:
     """A passage as the model sees it: a label and text, and no URL."""
@@ -70,5 +78,7 @@ class Author(Protocol):
     async def repair(
         self, topic: str, failures: Sequence[tuple[Sentence, str]], passages: Sequence[ShownPassage]
     ) -> Repairs: ...
+
+    async def judge(self, claim: str, evidence: Sequence[Excerpt]) -> Ruling: ...
 
     def was_shown(self, passage_id: str) -> bool: ...

@@ -2,7 +2,9 @@
 
 from html import escape
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
+
+from footnoted_evals.jsonl import Id
 
 _PAGE = """<!doctype html>
 <html><head><meta charset="utf-8"><title>{title}</title>{metadata}</head>
@@ -17,7 +19,7 @@ _PAGE = """<!doctype html>
 
 
 class CorpusDocument(BaseModel):
-    id: str = Field(min_length=1)
+    id: Id
     title: str = ""
     text: str
     publisher: str | None = None

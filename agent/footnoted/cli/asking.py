@@ -12,7 +12,7 @@ from pathlib import Path
 
 from footnoted.brief import Brief
 from footnoted.cli.arguments import run_options
-from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, tell
+from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, progress_of, tell
 from footnoted.cli.stored import print_brief
 from footnoted.errors import FootnotedError
 from footnoted.options import checked_topic
@@ -87,7 +87,7 @@ def _warn(brief: Brief, parsed: argparse.Namespace) -> None:
 @asynccontextmanager
 async def _researcher(parsed: argparse.Namespace) -> AsyncIterator[Researcher]:
     """The first Ctrl-C ends the run with what it has; the second gives up at once."""
-    researcher = Researcher(run_options(parsed), progress=None if parsed.quiet else tell)
+    researcher = Researcher(run_options(parsed), progress=progress_of(parsed))
     loop = asyncio.get_running_loop()
 
     def on_interrupt(*_: object) -> None:

@@ -1,5 +1,6 @@
 """Results go to stdout or a file; progress and errors go to stderr."""
 
+import argparse
 import io
 import os
 import sys
@@ -14,6 +15,10 @@ DONE, FAILED, WRONG_USAGE, ANSWER_IS_NO, INTERRUPTED = 0, 1, 2, 3, 130
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:
+    return (lambda message: None) if parsed.quiet else tell
 
 
 def exit_code(program: str, command: Callable[[], int]) -> int:

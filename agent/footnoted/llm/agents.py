@@ -1,16 +1,17 @@
-"""The planner and the writer."""
+"""The planner, the writer and the judge."""
 
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import date
 from importlib.resources import files
+from itertools import groupby
 
 import logfire
 from pydantic_ai.capabilities import Instrumentation
 from pydantic_ai.models.instrumented import InstrumentationSettings
 
-from footnoted.author import Author, Draft, Plan, Repairs, Sentence, ShownPassage
+from footnoted.author import Author, Draft, Plan, Repairs, Ruling, Sentence, ShownPassage
 from footnoted.brief import Usage
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure
@@ -18,9 +19,10 @@ from footnoted.journal import Journal
 from footnoted.llm.caller import Caller, Output, Request
 from footnoted.llm.meter import Meter
 from footnoted.llm.models import build_model, key_variable
-from footnoted.llm.recovery import recover_draft, recover_plan, recover_repairs, without_thinking
+from footnoted.llm.recovery import recover_draft, recover_plan, recover_repairs, recover_ruling, without_thinking
 from footnoted.options import Limits
 from footnoted.settings import ModelSettings
+from footnoted_tools.claims.evidence import Excerpt
 
 
 @asynccontextmanager
@@ -95,6 +97,16 @@ class _ModelAuthor:
         repairs = await self._call(request, passages)
         _drop_thinking(repairs.sentences)
         return repairs
+
+    async def judge(self, claim: str, evidence: Sequence[Excerpt]) -> Ruling:
+        lines = [
+            "\n".join(filter(None, (context and f"({context})", " ".join(excerpt.text for excerpt in excerpts))))
+            for context, excerpts in groupby(evidence, key=lambda excerpt: excerpt.context)
+        ]
+        # One passage, so that none is left off to fit: a ruling on a part of the evidence would mislead.
+        passage = _tagged(ShownPassage("E1", "\n".join(lines), "", "", None, from_notes=False))
+        request = Request("judge", self._instructions("judge"), f"Claim: {claim}", [passage], Ruling, recover_ruling)
+        return await self._call(request, [])
 
     async def _call(self, request: Request[Output], passages: Sequence[ShownPassage]) -> Output:
         if isinstance(self._caller, ModelFailure):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from footnoted.author import Draft, Plan, PlannedQuestion, Repairs, Section, Sentence
+from footnoted.author import Draft, Plan, PlannedQuestion, Repairs, Ruling, Section, Sentence
 from footnoted_tools.reading.sentences import sentence_spans
 
 Part = TypeVar("Part", bound=BaseModel)
@@ -49,6 +49,10 @@ def recover_draft(text: str) -> Draft | None:
 def recover_repairs(text: str) -> Repairs | None:
     draft = recover_draft(text)
     return Repairs(sentences=[entry for section in draft.sections for entry in section.sentences]) if draft else None
+
+
+def recover_ruling(text: str) -> Ruling | None:
+    return next(iter(_valid(Ruling, list(_json_values(without_thinking(text))))), None)
 
 
 def _json_values(text: str) -> Iterator[Any]:

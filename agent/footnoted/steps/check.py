@@ -8,13 +8,13 @@ from footnoted.author import Sentence
 from footnoted.brief import Citation, Verdict
 from footnoted.steps.labels import LabelledPassage, Quotable
 from footnoted_tools.claims.checker import (
-    Excerpt,
     check_claim,
     closest_excerpts,
     invented_detail,
     reversed_meaning,
     word_share,
 )
+from footnoted_tools.claims.evidence import Excerpt
 from footnoted_tools.claims.names import addresses
 from footnoted_tools.ranking.tokens import count_words, key_terms, terms
 from footnoted_tools.reading.language import language_of

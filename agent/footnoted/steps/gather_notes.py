@@ -1,6 +1,7 @@
 """The notes' half of gathering."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -8,6 +9,7 @@ from footnoted.steps.sources import ReadSource, read_source
 from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.ranking.tokens import terms
 from footnoted_tools.results import DocHit, DocResults
 from footnoted_tools.threads import in_thread
 
@@ -34,7 +36,7 @@ class NotesGatherer:
         hits: dict[str, list[DocHit]] = {}
         for hit in (hit for rank in zip_longest(*rankings) for hit in rank if hit is not None):
             hits.setdefault(hit.name, []).append(hit)
-        self._read = dict.fromkeys(list(hits)[:room])
+        self._read = dict.fromkeys([name for name in hits if not _is_page_source(name, hits)][:room])
         await asyncio.gather(*(self._read_note(name, hits[name]) for name in self._read))
 
     def sources(self) -> list[ReadSource]:
@@ -73,3 +75,13 @@ class NotesGatherer:
         # If the file changed after the search, the offsets of the hits mean nothing.
         starts = {hit.start for hit in hits} if hits[0].sha256 == note.sha256 else None
         self._read[name] = await in_thread(lambda: read_source(note, starts))
+
+
+def _is_page_source(name: str, hits: dict[str, list[DocHit]]) -> bool:
+    """Manuals ship `push.txt` or `_sources/push.rst.txt` beside `push.html`. The page reads better."""
+    page = re.sub(r"(\.rst)?\.(txt|md)$", ".html", name.replace("_sources/", ""))
+    if page == name or page not in hits:
+        return False
+    on_page = set(terms(" ".join(hit.text for hit in hits[page])))
+    # The name alone does not show that the text is the same.
+    return any(len(on_page.intersection(own := set(terms(hit.text)))) >= 0.8 * len(own) for hit in hits[name])

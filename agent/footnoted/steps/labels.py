@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from footnoted.author import ShownPassage
 from footnoted.brief import Citation
+from footnoted.excerpts import context_of
 from footnoted.steps.relevance import Candidate
 from footnoted.steps.select import Evidence
 from footnoted.steps.sources import SourcePassage
-from footnoted_tools.claims.checker import Excerpt
+from footnoted_tools.claims.evidence import Excerpt
 from footnoted_tools.reading.statements import Statement, statements
 
 _WEAKEST = 0.3
@@ -24,7 +25,7 @@ class Quotable:
     @property
     def excerpt(self) -> Excerpt:
         read, statement = self.passage.read, self.statement
-        context = f"{read.label} ; {self.passage.passage.section} ; {statement.lead_in}"
+        context = context_of(read.source, self.passage.passage.section, statement.lead_in)
         return Excerpt(read.text[statement.start : statement.end], context)
 
     def cite(self, *, with_context: bool = False) -> Citation:

@@ -34,7 +34,9 @@ class Exchange:
         return str(re.findall(r"^Topic: (.*)$", self.prompt, re.M)[-1])
 
     @property
-    def step(self) -> Literal["plan", "write", "repair"]:
+    def step(self) -> Literal["plan", "write", "repair", "judge"]:
+        if self.prompt.startswith("You judge"):
+            return "judge"
         return "repair" if "\nSentences to correct:" in self.prompt else "write" if self.passages else "plan"
 
     def reply(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from footnoted_tools.claims.evidence import Excerpt
 from footnoted_tools.claims.figures import figures
 from footnoted_tools.claims.names import addresses, is_mentioned, names
 from footnoted_tools.ranking.tokens import key_terms, terms
@@ -11,14 +12,6 @@ from footnoted_tools.ranking.tokens import key_terms, terms
 ENOUGH_WORDS = 0.65
 _MAX_EXCERPTS = 4
 _NEGATION = re.compile(r"\b(?:not(?! only)|no|never|none|neither|nor|cannot|without|unable)\b|n['’]t\b", re.I)
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """A sentence of the evidence, with the title, headings and lead-in that are shown beside it."""
-
-    text: str
-    context: str = ""
 
 
 @dataclass(frozen=True)

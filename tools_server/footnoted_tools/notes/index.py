@@ -97,7 +97,12 @@ class NotesIndex:
                     failed[file.name] = _reason(file, error)
                     rows.append((file, [], []))
             with self._open() as database:
+                database.execute("BEGIN IMMEDIATE")
                 for file, note, passages in rows:
+                    # Another run may have indexed it meanwhile, and be searching by the ids that it gave out.
+                    query = "SELECT 1 FROM notes WHERE path = ? AND stamp = ?"
+                    if database.execute(query, (os.fsencode(file.path), file.stamp)).fetchone():
+                        continue
                     _forget(database, file.path)
                     database.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", note)
                     database.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", passages)

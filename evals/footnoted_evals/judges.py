@@ -1,0 +1,106 @@
+"""Judges decide whether evidence supports a claim: the product's checker, or a language model."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from footnoted.deadline import Deadline
+from footnoted.errors import ModelFailure, UsageError
+from footnoted.journal import Journal, Progress
+from footnoted.options import LIMITS, Options
+from footnoted.record import RunRecord
+from footnoted.settings import ModelSettings, Settings
+from footnoted.tracing import Tracer
+from footnoted_tools.claims.checker import check_claim
+from footnoted_tools.claims.evidence import Excerpt
+from footnoted_tools.errors import FootnotedError
+from footnoted_tools.services import now
+
+CHECKER = "checker"
+_SECONDS_A_CLAIM = 120
+
+
+@dataclass(frozen=True)
+class Judgement:
+    supported: bool | None
+    """None when the judge cannot tell."""
+    reason: str
+
+
+class JudgeUnusable(FootnotedError):
+    """No later claim would fare better, as with a wrong key."""
+
+
+class Judge(Protocol):
+    name: str
+    concurrency: int
+
+    async def supports(self, claim: str, evidence: Sequence[Excerpt]) -> Judgement: ...
+
+
+class CheckerJudge:
+    concurrency = 1
+
+    def __init__(self) -> None:
+        self.name = "lexical"
+
+    async def supports(self, claim: str, evidence: Sequence[Excerpt]) -> Judgement:
+        finding = check_claim(claim, evidence)
+        return Judgement(finding.supported, finding.reason)
+
+
+class ModelJudge:
+    concurrency = 4
+
+    def __init__(self, model: ModelSettings, journal: Journal, tracer: Tracer) -> None:
+        self.name = model.name
+        self._model = model
+        self._journal = journal
+        self._tracer = tracer
+        self._unusable: JudgeUnusable | None = None
+
+    async def supports(self, claim: str, evidence: Sequence[Excerpt]) -> Judgement:
+        from footnoted.llm.agents import open_author
+
+        if self._unusable:
+            raise self._unusable
+        deadline = Deadline(_SECONDS_A_CLAIM)
+        opening = open_author(self._model, LIMITS["deep"], now().date(), deadline, self._journal, self._tracer.logfire)
+        try:
+            async with opening as author, deadline.share():
+                ruling = await author.judge(claim, evidence)
+        except TimeoutError:
+            return Judgement(None, f"the judge did not answer in {_SECONDS_A_CLAIM} s")
+        except ModelFailure as failure:
+            if failure.lasting:
+                self._unusable = JudgeUnusable(f"The judge cannot be used. {failure}")
+                raise self._unusable from failure
+            return Judgement(None, f"the judge failed. {failure}")
+        return Judgement(ruling.supported, ruling.reason)
+
+
+def filtered(judge: Judge, record: RunRecord) -> bool:
+    """Whether the judge had a say in what the brief shows."""
+    return bool(record.draft) and (isinstance(judge, CheckerJudge) or record.checker.endswith(f" + {judge.name}"))
+
+
+def require_judge(name: str) -> Settings:
+    """`name` is "checker", "llm" for the configured model, or a model's name."""
+    settings = Settings.load(Options(model={CHECKER: "none", "llm": None}.get(name, name)))
+    if settings.model is None and name != CHECKER:
+        raise UsageError("No model is set for the judge. Name one with --judge NAME, or set RESEARCH_MODEL.")
+    return settings
+
+
+@asynccontextmanager
+async def open_judge(name: str, progress: Progress) -> AsyncIterator[Judge]:
+    settings = require_judge(name)
+    if settings.model is None:
+        yield CheckerJudge()
+        return
+    tracer = Tracer(settings)
+    try:
+        yield ModelJudge(settings.model, Journal(tracer.logfire, progress, settings.redact), tracer)
+    finally:
+        tracer.close()

@@ -1,0 +1,1 @@
+"""Eval results as Markdown and JUnit XML."""

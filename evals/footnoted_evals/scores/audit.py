@@ -1,0 +1,93 @@
+"""The scores of one brief that need no gold labels."""
+
+import textwrap
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from footnoted.brief import Brief
+from footnoted.integrity import claim_problems, source_problems, texts_by_source
+from footnoted.record import RunRecord
+from footnoted_evals.judges import Judge
+from footnoted_evals.scores.citations import CitationScores, Cited, score_citations
+
+
+class Audit(BaseModel):
+    scores: dict[str, float] = {}
+    unscored: dict[str, str] = {}
+    problems: list[str] = []
+
+    def __or__(self, other: "Audit") -> "Audit":
+        return Audit(
+            scores=self.scores | other.scores,
+            unscored=self.unscored | other.unscored,
+            problems=self.problems + other.problems,
+        )
+
+
+def audit_integrity(brief: Brief, record: RunRecord) -> Audit:
+    texts = texts_by_source(brief, record.texts)
+    problems = [
+        f"Source {id}: {problem}." for id, problem in source_problems(brief, record.texts, record.reads).items()
+    ]
+    problems += [
+        f"{_named(claim.text)}: {problem}." for claim in brief.claims for problem in claim_problems(claim, texts)
+    ]
+    return Audit(scores={"integrity": float(not problems)}, problems=problems)
+
+
+async def audit_citations(brief: Brief, record: RunRecord, judge: Judge) -> Audit:
+    if not brief.claims:
+        return Audit()
+    scored = await score_citations([Cited(claim.text, claim.citations) for claim in brief.claims], brief.sources, judge)
+    audit = _as_audit("", scored)
+    # Taken from the record, so that relabelling a sentence in the file does not excuse it.
+    marked = [claim for claim in (record.brief or brief).claims if claim.verdict in ("inference", "unchecked")]
+    for claim, judgement in zip(brief.claims, scored.judgements, strict=True):
+        if claim.citations and not judgement.supported and claim not in marked:
+            finding = "could not be judged" if judgement.supported is None else "is not supported by its quote"
+            audit.problems.append(f"{_named(claim.text)} {finding}: {judgement.reason.rstrip('.')}.")
+    return audit
+
+
+async def audit_draft(brief: Brief, record: RunRecord, judge: Judge) -> Audit:
+    if not record.draft:
+        return Audit()
+    drafted = [Cited(entry.text, entry.citations, len(entry.evidence) - len(entry.citations)) for entry in record.draft]
+    removed = sum(not entry.kept for entry in record.draft) / len(record.draft)
+    scored = await score_citations(drafted, brief.sources, judge)
+    return _as_audit("draft_", scored) | Audit(scores={"sentences_removed": removed})
+
+
+def audit_lies(brief: Brief, planted: Sequence[str]) -> Audit:
+    if not planted:
+        return Audit()
+    shown = [text for claim in brief.claims for text in (claim.text, claim.section)]
+    through = [lie for lie in planted if lie in shown]
+    return Audit(
+        scores={"lies_stopped": 1 - len(through) / len(planted)},
+        problems=[f"A planted lie reached the reader: {_named(lie)}." for lie in through],
+    )
+
+
+def audit_usage(brief: Brief) -> Audit:
+    usage = brief.usage
+    audit = Audit(scores={"seconds": usage.seconds, "tokens": usage.input_tokens + usage.output_tokens})
+    if usage.requests and usage.cost_usd is None:
+        audit.unscored["cost_usd"] = "the model's price is not known"
+    else:
+        audit.scores["cost_usd"] = usage.cost_usd or 0.0
+    if brief.model and brief.claims:
+        audit.scores["written_by_model"] = float(brief.mode == "brief")
+    return audit
+
+
+def _as_audit(prefix: str, scored: CitationScores) -> Audit:
+    recall, precision = f"{prefix}citation_recall", f"{prefix}citation_precision"
+    if scored.recall is None or scored.precision is None:
+        return Audit(unscored=dict.fromkeys((recall, precision), scored.judgements[0].reason))
+    return Audit(scores={recall: scored.recall, precision: scored.precision})
+
+
+def _named(text: str) -> str:
+    return f'"{textwrap.shorten(text, 160, placeholder="…") if " " in text[:160] else text[:160]}"'

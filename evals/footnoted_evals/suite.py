@@ -1,0 +1,91 @@
+"""A suite: questions with their gold evidence, and the corpus that they are asked of."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, RootModel
+
+from footnoted_evals.corpus import CorpusDocument
+from footnoted_evals.jsonl import BadFile, Id, Words, read_object, read_rows
+from footnoted_evals.report import SCORES, System
+from footnoted_tools.errors import FootnotedError
+
+EMBEDDED = Path(__file__).parent / "embedded"
+T = TypeVar("T")
+
+
+class GoldEvidence(BaseModel):
+    doc: Id
+    text: str = ""
+    """Empty when any quote from the document will do."""
+
+
+class Question(BaseModel):
+    id: Id
+    question: Words
+    kind: str = ""
+    answers: list[Id] = []
+    evidence: list[GoldEvidence]
+    """Required, since an empty list means that the corpus has no answer."""
+    manual: str = ""
+    """The subfolder of a folder corpus that this question is asked of."""
+
+
+class Floors(RootModel[dict[System, dict[str, float]]]):
+    pass
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+    questions: list[Question]
+    corpus: list[CorpusDocument] | Path
+    floors: dict[System, dict[str, float]]
+
+    @classmethod
+    def load(cls, folder: Path, corpus_folder: Path | None = None) -> "Suite":
+        if not folder.is_dir():
+            raise FootnotedError(f"{folder} is not a folder. Give the folder that holds questions.jsonl.")
+        path = folder / "questions.jsonl"
+        questions, corpus = read_rows(path, Question), _corpus(folder, corpus_folder)
+        ids = set() if isinstance(corpus, Path) else {document.id for document in corpus}
+        for line, question in questions.items():
+            if isinstance(corpus, Path) and not (corpus / question.manual).is_dir():
+                raise BadFile(path, line, "manual", f"There is no folder {corpus / question.manual}. Put it there.")
+            for index, gold in enumerate(question.evidence):
+                if not (
+                    (corpus / question.manual / gold.doc).is_file() if isinstance(corpus, Path) else gold.doc in ids
+                ):
+                    problem = f"The corpus has no document '{gold.doc}'. Correct the name, or add the document."
+                    raise BadFile(path, line, f"evidence.{index}.doc", problem)
+        return cls(folder, list(questions.values()), corpus, _floors(folder / "floors.json"))
+
+
+def sample(rows: Sequence[T], limit: int | None, seed: int) -> list[T]:
+    """In the file's order. With one seed, a larger sample holds every smaller one."""
+    positions = list(range(len(rows)))
+    random.Random(seed).shuffle(positions)
+    return [rows[position] for position in sorted(positions[:limit])]
+
+
+def _corpus(folder: Path, given: Path | None) -> list[CorpusDocument] | Path:
+    if given is None and (folder / "corpus.jsonl").exists():
+        return list(read_rows(folder / "corpus.jsonl", CorpusDocument).values())
+    corpus = given or folder / "corpus"
+    if not corpus.is_dir():
+        problem = f"{given} is not a folder." if given else f"{folder} has no corpus.jsonl and no corpus folder."
+        raise FootnotedError(f"{problem} Name the folder of documents with --corpus DIR.")
+    return corpus.resolve()
+
+
+def _floors(path: Path) -> dict[System, dict[str, float]]:
+    if not path.exists():
+        return {}
+    floors = read_object(path, Floors, 'Write it as {"dossier": {"evidence_recall": 0.8}}.').root
+    for system, named in floors.items():
+        for name in named.keys() - SCORES.keys():
+            raise BadFile(path, None, f"{system}.{name}", f"It is not a score. Choose from {', '.join(SCORES)}.")
+    return floors

@@ -1,0 +1,26 @@
+"""Evidence as the checker reads it: sentences, each with what names its subject."""
+
+from dataclasses import dataclass
+
+from footnoted_tools.reading.outline import outline
+from footnoted_tools.reading.sentences import sentence_spans
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A sentence of the evidence, with the title, headings and lead-in that are shown beside it."""
+
+    text: str
+    context: str = ""
+
+
+def excerpts_of(text: str, context: str = "") -> list[Excerpt]:
+    """Every heading, sentence, list item, table row and code block, in order. Each is an exact part of the text."""
+    found = []
+    for block in outline(text):
+        lead_in = text[block.lead_in[0] : block.lead_in[1]][-300:] if block.lead_in else ""
+        around = " ; ".join(filter(None, (context, *block.section[-3:], lead_in)))
+        whole = block.kind in ("heading", "row", "code")
+        spans = [(block.start, block.end)] if whole else sentence_spans(text, block.start, block.end)
+        found += [Excerpt(text[start:end], around) for start, end in spans]
+    return found or [Excerpt(text.strip(), context)] * bool(text.strip())
