@@ -63,7 +63,7 @@ def _reference(source: Source, citation: Citation) -> str:
         details.append(f"line {citation.line}")
     section = citation.section.split(SECTION_SEPARATOR)[-1]
     if section and (source.name or section not in source.title):
-        details.append(f'"{inline(section, source)}"')
+        details.append(inline(f'"{section}"', source))
     return ", ".join(filter(None, details))
 
 

@@ -14,7 +14,11 @@ def inline(text: str, source: Source) -> str:
 
 def lead_in(citation: Citation, source: Source) -> str:
     """A table's header is not shown apart: it is worked into the row."""
-    return "" if _is_row(citation.quote, citation.lead_in) else inline(citation.lead_in, source).rstrip(":： ")
+    return (
+        ""
+        if _is_row(citation.quote, citation.lead_in)
+        else inline(_first_forms(citation.lead_in), source).rstrip(":： ")
+    )
 
 
 def quote_lines(citation: Citation, source: Source, mark: str) -> list[str]:
@@ -60,3 +64,8 @@ def _row(row: str, header: str, source: Source) -> str:
     if len(names) == len(cells):
         cells = [f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell]
     return inline("; ".join(filter(None, cells)).replace("\\|", "|"), source)
+
+
+def _first_forms(term: str) -> str:
+    """An option is often defined in several forms at once. One names it well enough."""
+    return term.split(", ")[0] if term.startswith("-") and len(term) > 40 else term

@@ -8,7 +8,7 @@ from footnoted.steps.select import Evidence, Pick
 from footnoted.steps.sources import SourcePassage
 from footnoted_tools.ranking.tokens import count_words
 
-_WEAKEST = 0.4
+_WEAKEST = 0.35
 _LONGEST_JOINED = 80
 _OPENING_QUOTES = 3
 FURTHER_EVIDENCE = "More from the sources"

@@ -9,7 +9,9 @@ from itertools import pairwise
 from footnoted.steps.gather import Gathered
 from footnoted.steps.sources import SourcePassage
 from footnoted_tools.ranking.bm25 import idf
+from footnoted_tools.ranking.stopwords import ENGLISH
 from footnoted_tools.ranking.tokens import count_words, key_terms, terms
+from footnoted_tools.reading.language import language_of
 from footnoted_tools.reading.statements import Statement, points_back, statements
 
 _BOILERPLATE = re.compile(
@@ -19,6 +21,14 @@ _BOILERPLATE = re.compile(
     r"^\W*(?:see |read more|also read|copyright (?:\(c\) )?\d|this page (?:was )?last|(?:related|photo|image):)|"
     r"©|~~\S",
     re.I,
+)
+_LISTING = re.compile(
+    r"\b(?:release (?:notes|history)|release \d|relnotes|releaselog|change ?log|what.s new in|table of contents|"
+    r"(?:keyword|general|permuted|site) index|genindex|site ?map)",
+    re.I,
+)
+_ABOUT_RELEASES = re.compile(
+    r"\b(?:releas|version|chang|new\b|add|introduc|deprecat|remov|fix|since|upgrad|v?\d+\.\d)", re.I
 )
 _FULL_STOP = re.compile(r"[.!。！؟।\u0e01-\u0e4e][\"'”’»)\]*_`]*$|```$|\|$")
 
@@ -35,10 +45,13 @@ class Candidate:
     """From the title, the headings, the lead-in and the sentence that it leans on."""
     quality: float
 
+    def holds(self, term: str) -> bool:
+        return term in self.terms or term in self.context_terms
+
     def presence(self, term: str) -> float:
         if term in self.terms:
             return 1.0
-        return 0.7 if term in self.context_terms else 0.3 if term in self.passage.terms else 0.0
+        return 0.7 if term in self.context_terms else 0.5 if term in self.passage.terms else 0.0
 
 
 def candidates(passage: SourcePassage) -> list[Candidate]:
@@ -63,6 +76,9 @@ def _quality(quote: str, statement: Statement) -> float:
     quality = min(1.0, 0.6 + length / 20) * min(1.0, (45 / length) ** 0.4)
     if statement.kind == "code" or (statement.kind == "paragraph" and not whole_sentence):
         quality *= 0.6
+    # A usage line, or a fragment.
+    if statement.kind == "paragraph" and (quote.endswith(("...", "…")) or quote.count("[") + quote.count("|") > 3):
+        quality *= 0.5
     if points_back(quote) and statement.context_start == statement.start and not statement.lead_in:
         quality *= 0.85
     return quality
@@ -92,6 +108,9 @@ class Query:
         self.text = text
         self.rarities = {term: rarity.weight(term) for term in key_terms(text)}
         known = {term: weight for term, weight in self.rarities.items() if term in rarity}
+        if language_of(text) != "en" and " " in text:
+            # The stemmer misses other languages' endings and compounds, so there an unknown word proves less.
+            self.rarities = {term: known.get(term, weight / 3) for term, weight in self.rarities.items()}
         # Shares of what can be found, so that a word no source has does not flatten every score.
         self.shares = {term: weight / sum(known.values()) for term, weight in known.items()}
         self._pairs = [pair for pair in dict.fromkeys(pairwise(terms(text))) if set(pair) <= self.shares.keys()]
@@ -104,6 +123,12 @@ class Query:
             share * counts[term] / (counts[term] + damping) for term, share in self.shares.items() if term in counts
         )
 
+    def page_weight(self, passage: SourcePassage) -> float:
+        """Indexes and release notes match nearly any query, and answer only one about releases."""
+        source = passage.read.source
+        listing = _LISTING.search(f"{source.title} ; {source.name or ''} ; {passage.passage.section}")
+        return 0.4 if listing and not _ABOUT_RELEASES.search(self.text) else 1.0
+
     def match(self, candidate: Candidate) -> float:
         phrases = sum(
             self.shares[first] + self.shares[second]
@@ -111,6 +136,10 @@ class Query:
             if (first, second) in candidate.pairs
         )
         return sum(share * candidate.presence(term) for term, share in self.shares.items()) + 0.1 * phrases
+
+    def news(self, candidate: Candidate) -> float:
+        """A statement that only repeats the question's words tells the reader nothing."""
+        return min(1.0, 0.3 + len(candidate.terms.difference(self.rarities, ENGLISH)) / 2.5)
 
     def coverage(self, passages: Sequence[SourcePassage]) -> float:
         """The share of the query, by rarity, that the passages hold between them."""

@@ -1,5 +1,6 @@
 """Select: rank the statements that were read, and judge whether they bear on each sub-question."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -15,8 +16,11 @@ from footnoted_tools.reading.language import language_of
 
 _PASSAGES_PER_QUERY = 40
 _PICKS_PER_QUESTION = 70
-_ON_TOPIC = 0.42
+_ON_TOPIC = 0.4
 _ANSWERED = 0.6
+_OPENING_CHARS = 3000
+# So that the best passage does not fill the dossier on its own.
+_SAME_PASSAGE = 0.85
 
 
 @dataclass(frozen=True)
@@ -75,16 +79,21 @@ class _Pool:
     def scores(self, queries: Sequence[Query], whole: Query) -> dict[Candidate, float]:
         scores: dict[Candidate, float] = {}
         for query in queries:
-            scored = [(query.passage_score(passage, self._mean_length), passage) for passage in self._passages]
+            scored = [
+                (query.passage_score(passage, self._mean_length) * query.page_weight(passage), passage)
+                for passage in self._passages
+            ]
             best = sorted((entry for entry in scored if entry[0] > 0), key=lambda entry: -entry[0])[
                 :_PASSAGES_PER_QUERY
             ]
             for score, passage in best:
                 if passage not in self._candidates:
                     self._candidates[passage] = candidates(passage)
+                # A page gives its main points first, and its special cases later.
+                place = 0.8 + 0.2 / (1 + passage.passage.start / _OPENING_CHARS)
                 for candidate in self._candidates[passage]:
-                    match = 0.7 * query.match(candidate) + 0.3 * whole.match(candidate)
-                    total = candidate.quality * match * (0.6 + 0.4 * score / best[0][0])
+                    match = (0.7 * query.match(candidate) + 0.3 * whole.match(candidate)) * whole.news(candidate)
+                    total = candidate.quality * match * place * (0.6 + 0.4 * score / best[0][0])
                     scores[candidate] = max(total, scores.get(candidate, 0.0))
         return scores
 
@@ -93,16 +102,18 @@ def _diverse(scores: dict[Candidate, float], queries: Sequence[Query]) -> Iterat
     """Best first, where a statement gains by covering a part of the question that those before it left open."""
     waiting = dict(sorted(scores.items(), key=lambda entry: -entry[1])[: 3 * _PICKS_PER_QUESTION])
     still_open = dict(queries[0].shares)
+    taken: Counter[SourcePassage] = Counter()
 
     def worth(candidate: Candidate) -> float:
-        novelty = sum(share for term, share in still_open.items() if candidate.presence(term) >= 0.7)
-        return waiting[candidate] + 0.5 * candidate.quality * novelty
+        novelty = sum(share for term, share in still_open.items() if candidate.holds(term))
+        return (waiting[candidate] + 0.5 * candidate.quality * novelty) * _SAME_PASSAGE ** taken[candidate.passage]
 
     while waiting:
         best = max(waiting, key=worth)
         if score := waiting.pop(best):
             yield best, score
-        still_open = {term: share * (0.4 if best.presence(term) >= 0.7 else 1) for term, share in still_open.items()}
+        taken[best.passage] += 1
+        still_open = {term: share * (0.4 if best.holds(term) else 1) for term, share in still_open.items()}
 
 
 def _coverage(query: Query, ranked: Sequence[Candidate]) -> float:

@@ -7,7 +7,8 @@ ENGLISH = frozenset(
     """
     a about according actually after again all also although am among an and any anyone anything are aren't as at be
     because been before being between both but by can can't cannot could did didn't do does doesn't doing don't during
-    each either else even ever explain for from get gets got had has have having he her here hers him his how however
+    each either else even ever explain for from get gets got had happen happened happens has have having
+    he her here hers him his how however
     i i'm i've if in into is isn't it it's its itself just let many may me might more most much must my no nor not of
     on only or other our ours over please really s shall she should so some still such t tell than that that's the
     their theirs them then there there's these they this those though through to too upon us versus very vs was wasn't

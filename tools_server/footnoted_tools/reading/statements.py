@@ -62,7 +62,8 @@ def _lead_in(text: str, block: Block) -> str:
         opening = text[sentences[-1][0] : sentences[-1][1]]
         if opening[-1] not in ".!?。" and count_words(opening) <= _LONGEST_CONTEXT:
             return opening
-    return block.term
+    # A term that is an id, as in a list of requirements, explains nothing.
+    return block.term if sum(map(str.isdigit, block.term)) < max(8, len(block.term) / 2) else ""
 
 
 def _closing_sentence(found: list[Statement], passage: Passage, index: int) -> Span | None:
