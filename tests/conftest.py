@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -10,8 +12,10 @@ import pytest
 from footnoted.cli.main import main
 from footnoted_evals.loopback.model import ScriptedModel
 from footnoted_evals.loopback.web import LoopbackWeb
+from footnoted_tools.local_models.nli import load_nli
 from tests import network_guard, samples
 
+_USERS_ENVIRONMENT = dict(os.environ)
 _SETTINGS = ("RESEARCH_", "SEARXNG_", "OPENAI_", "LOGFIRE_", "OTEL_", "SSL_CERT_")
 
 
@@ -27,6 +31,7 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(_SETTINGS) or name.upper().endswith(("_PROXY", "_API_KEY")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("RESEARCH_HOME", str(folder / "data"))
+    monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "off")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     return folder / "data"
 
@@ -44,6 +49,36 @@ def start():
     """Starts a loopback server, and stops it after the test."""
     with ExitStack() as running:
         yield running.enter_context
+
+
+@pytest.fixture(scope="session")
+def model_download():
+    """In a process of its own, which the network guard does not cover: this is the one download that tests make."""
+    environment = _USERS_ENVIRONMENT | {"RESEARCH_LOCAL_MODELS": "on"}
+    done = subprocess.run(
+        [sys.executable, "-m", "footnoted", "models"], env=environment, capture_output=True, text=True
+    )
+    if "could not be downloaded" in done.stderr:
+        pytest.skip("the checker's model cannot be downloaded here")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture(scope="session")
+def nli(model_download):
+    return load_nli(print)
+
+
+@pytest.fixture
+def with_nli(nli, monkeypatch):
+    monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "on")
+    monkeypatch.setattr("footnoted_tools.claims.loading.load_nli", lambda progress: nli)
+
+
+@pytest.fixture(params=["lexical", "nli"])
+def either_checker(request):
+    """Runs a test with the local model, and without it."""
+    if request.param == "nli":
+        request.getfixturevalue("with_nli")
 
 
 @dataclass

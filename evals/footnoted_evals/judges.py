@@ -12,8 +12,9 @@ from footnoted.options import LIMITS, Options
 from footnoted.record import RunRecord
 from footnoted.settings import ModelSettings, Settings
 from footnoted.tracing import Tracer
-from footnoted_tools.claims.checker import check_claim
+from footnoted_tools.claims.checker import Checker, Finding
 from footnoted_tools.claims.evidence import Excerpt
+from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.errors import FootnotedError
 from footnoted_tools.services import now
 
@@ -33,21 +34,37 @@ class JudgeUnusable(FootnotedError):
 
 
 class Judge(Protocol):
-    name: str
     concurrency: int
 
+    @property
+    def name(self) -> str: ...
+
     async def supports(self, claim: str, evidence: Sequence[Excerpt]) -> Judgement: ...
+
+
+def as_judgement(finding: Finding) -> Judgement:
+    return Judgement(None if finding.verdict == "unchecked" else finding.supported, finding.reason)
 
 
 class CheckerJudge:
     concurrency = 1
 
-    def __init__(self) -> None:
-        self.name = "lexical"
+    def __init__(self, loader: CheckerLoader, progress: Progress) -> None:
+        self._loader = loader
+        self._progress = progress
+        self._checker: Checker | None = None
+
+    @property
+    def name(self) -> str:
+        """A dossier needs no ruling, and so no model."""
+        return f"{CHECKER} ({self._checker.name})" if self._checker else CHECKER
 
     async def supports(self, claim: str, evidence: Sequence[Excerpt]) -> Judgement:
-        finding = check_claim(claim, evidence)
-        return Judgement(finding.supported, finding.reason)
+        if self._checker is None:
+            self._checker = await self._loader.get(self._progress)
+            if self._checker.limitation:
+                self._progress(f"warning: {self._checker.limitation}")
+        return as_judgement(self._checker.check(claim, evidence))
 
 
 class ModelJudge:
@@ -82,7 +99,9 @@ class ModelJudge:
 
 def filtered(judge: Judge, record: RunRecord) -> bool:
     """Whether the judge had a say in what the brief shows."""
-    return bool(record.draft) and (isinstance(judge, CheckerJudge) or record.checker.endswith(f" + {judge.name}"))
+    return bool(record.draft) and (
+        isinstance(judge, CheckerJudge) or (record.checker or "").endswith(f" + {judge.name}")
+    )
 
 
 def require_judge(name: str) -> Settings:
@@ -97,7 +116,7 @@ def require_judge(name: str) -> Settings:
 async def open_judge(name: str, progress: Progress) -> AsyncIterator[Judge]:
     settings = require_judge(name)
     if settings.model is None:
-        yield CheckerJudge()
+        yield CheckerJudge(CheckerLoader(local_models=settings.tools.local_models), progress)
         return
     tracer = Tracer(settings)
     try:

@@ -11,13 +11,13 @@ from pydantic import BaseModel
 
 from footnoted.journal import Progress
 from footnoted_evals.jsonl import Id, Words, read_rows
-from footnoted_evals.judges import Judge, Judgement
+from footnoted_evals.judges import CHECKER, Judge, Judgement
 from footnoted_evals.report import Summary
 from footnoted_evals.stats import kappa, summarise
 from footnoted_tools.claims.evidence import excerpts_of
 
 # With more groups than this, a group is a document and not a kind of claim.
-_MOST_GROUPS = 25
+MOST_GROUPS = 25
 
 
 class Label(BaseModel):
@@ -65,6 +65,9 @@ def read_labels(path: Path) -> list[Label]:
 
 async def measure_judge(judge: Judge, path: Path, labels: Sequence[Label], progress: Progress) -> Agreement:
     judgements: list[Judgement] = []
+    if judge.name == CHECKER:
+        # So that loading the model is not counted in the time a claim.
+        await judge.supports("It is warm.", [])
     started, step = time.monotonic(), max(judge.concurrency, 1)
     for first in range(0, len(labels), step):
         if first % 100 < step:
@@ -96,7 +99,7 @@ def agreement(name: str, labels: Sequence[Label], judgements: Sequence[Judgement
         milliseconds_a_claim=1000 * seconds / len(labels),
         accuracy_by_group={
             group: accuracy([pair for pair in pairs if pair[0].group == group])
-            for group in (groups if 1 < len(groups) <= _MOST_GROUPS else [])
+            for group in (groups if 1 < len(groups) <= MOST_GROUPS else [])
         },
         unscored={label.id: judged.reason for label, judged in pairs if judged.supported is None},
         disagreements=[

@@ -54,8 +54,8 @@ class Config:
         parts = value if isinstance(value, list) else str(value or "").split(separator)
         return [item for part in parts if (item := str(part).strip())]
 
-    def switch(self, name: str) -> bool:
-        value = self.text(name) or "false"
+    def switch(self, name: str, *, default: bool = False) -> bool:
+        value = self.text(name) or str(default)
         if value.lower() not in _TRUTH:
             raise SettingsError(f"{self.origin(name)} is {value!r}. Set it to true or false.")
         return _TRUTH[value.lower()]

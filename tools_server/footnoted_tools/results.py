@@ -1,9 +1,9 @@
 """What the tools return. Clients of the server parse these; the output schemas are made from them."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 PageFormat = Literal["markdown", "readable", "text", "raw"]
 Origin = Literal["html", "text"]
@@ -86,3 +86,30 @@ class DocList(NotesReport):
     docs: list[DocEntry]
     total: int
     next_index: int | None
+
+
+class ClaimToCheck(BaseModel):
+    claim: str = Field(pattern=r"\S", max_length=2000)
+    evidence: str | None = Field(default=None, max_length=500_000, description="The text that should support it.")
+    url: str | None = Field(default=None, min_length=1, max_length=4096, description="Or the page that should.")
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.evidence is None) == (self.url is None):
+            raise ValueError("give either evidence or url")
+        return self
+
+
+class ClaimResult(BaseModel):
+    supported: bool = Field(description="The source says it. That does not make it true.")
+    verdict: Literal["supported", "unsupported", "contradicted", "unchecked", "unreachable"]
+    score: float = Field(description="From 0 to 1; supported from 0.5. It means nothing if unchecked or unreachable.")
+    quote: str = Field(description="The closest sentence of the evidence, exactly as it stands there.")
+    quotes: list[str] = Field(description="Every sentence that was weighed, the closest first.")
+    reason: str
+
+
+class ClaimResults(BaseModel):
+    results: list[ClaimResult]
+    checker: str
+    limitations: list[str]

@@ -11,8 +11,19 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import Field, StringConstraints, ValidationError
 
+from footnoted_tools.claims import service
 from footnoted_tools.errors import ToolFailure
-from footnoted_tools.results import DocList, DocResults, DocWindow, PageFormat, PageWindow, SearchResults, TimeRange
+from footnoted_tools.results import (
+    ClaimResults,
+    ClaimToCheck,
+    DocList,
+    DocResults,
+    DocWindow,
+    PageFormat,
+    PageWindow,
+    SearchResults,
+    TimeRange,
+)
 from footnoted_tools.search.web_search import search_web
 from footnoted_tools.services import Services
 from footnoted_tools.store import text_hash
@@ -67,6 +78,12 @@ def build_server(services: Services, *, web: bool = True) -> MCPServer[None]:
     if web:
         _add_web_tools(server, services)
     _add_notes_tools(server, services)
+
+    @server.tool(annotations=_READS_THE_WEB if web else _READS_NOTES)
+    async def check_claims(claims: Annotated[list[ClaimToCheck], Field(min_length=1, max_length=50)]) -> ClaimResults:
+        """Check whether each claim is supported by its evidence text, or by the page at its URL. It runs locally."""
+        return await service.check_claims(claims, services.checker, services.fetcher if web else None)
+
     return server
 
 

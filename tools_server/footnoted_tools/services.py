@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.notes.library import Library
 from footnoted_tools.search.web_search import configured_providers
 from footnoted_tools.settings import ToolSettings
@@ -27,6 +28,7 @@ class Services:
         self.fetcher = Fetcher(self._page_client, clock)
         self.providers = configured_providers(settings, self._search_client)
         self.notes = Library(settings.notes, settings.home)
+        self.checker = CheckerLoader(local_models=settings.local_models)
 
     async def aclose(self) -> None:
         self.notes.close()

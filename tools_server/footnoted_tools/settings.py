@@ -22,6 +22,7 @@ class ToolSettings:
     proxy: str | None = field(default=None, repr=False)
     allow_private_urls: bool = False
     contact: str | None = None
+    local_models: bool = True
 
     @classmethod
     def load(cls, config: Config, notes: Sequence[str | Path] = ()) -> "ToolSettings":
@@ -36,6 +37,7 @@ class ToolSettings:
             proxy=config.url("RESEARCH_PROXY", ("http", "https", "socks5", "socks5h")),
             allow_private_urls=config.switch("RESEARCH_ALLOW_PRIVATE_URLS"),
             contact=config.text("RESEARCH_CONTACT"),
+            local_models=config.switch("RESEARCH_LOCAL_MODELS", default=True),
         )
 
 

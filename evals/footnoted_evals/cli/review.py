@@ -10,7 +10,7 @@ from pathlib import Path
 
 from footnoted.brief import Brief, Citation
 from footnoted.cli.console import DONE, Output, tell
-from footnoted.cli.stored import open_store
+from footnoted.cli.stored import open_store, stored_brief
 from footnoted.errors import FootnotedError
 from footnoted.excerpts import context_of
 from footnoted.record import RunRecord
@@ -38,18 +38,16 @@ def review(parsed: argparse.Namespace) -> int:
     newest = next((summary.run_id for summary in store.summaries() if summary.mode), None)
     if not (run_id := parsed.run_id or newest):
         raise FootnotedError('There is no run to review. Make one with: research "TOPIC"')
-    record = store.load(run_id)
-    if record.brief is None:
-        raise FootnotedError(f"Run {record.run_id} has no brief. Choose another from: research runs")
+    brief, record = stored_brief(run_id)
 
     labels = read_labels(path) if path.exists() and read_text_file(path).strip() else []
     done = {label.id for label in labels}
-    items = [item for item in _items(record, record.brief) if item.id not in done]
+    items = [item for item in _items(record, brief) if item.id not in done]
     trace = trace_path(store.path.parent, record.run_id)
     _say(f"Run {record.run_id}: {record.topic}\n{counted(len(items), 'claim')} to review. Trace: {trace}")
     with suppress(EOFError):
         for number, item in enumerate(items, 1):
-            evidence = _evidence(item, record.brief)
+            evidence = _evidence(item, brief)
             _say(f"\n[{number}/{len(items)}] {item.text}\n\n{textwrap.indent(evidence, '    ')}\n")
             answer = _verdict(trace)
             if answer == "q":

@@ -87,7 +87,7 @@ def _score_and_print(
 ) -> int:
     async def score() -> Report:
         async with open_judge(parsed.judge, progress_of(parsed)) as judge:
-            progress_of(parsed)(f"Scoring with the judge {judge.name}")
+            progress_of(parsed)("Scoring")
             return await score_runs(setup, suite, attempts, open_store(), judge)
 
     report = asyncio.run(score())

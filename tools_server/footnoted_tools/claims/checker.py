@@ -1,98 +1,144 @@
-"""Checks a claim against evidence by its figures, its names and its words."""
+"""Does this evidence support this claim? Rules first, then fitted weights over word overlap and the NLI model."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+from typing import Literal
 
+from footnoted_tools.claims.details import in_source_figures
 from footnoted_tools.claims.evidence import Excerpt
-from footnoted_tools.claims.figures import figures
-from footnoted_tools.claims.names import addresses, is_mentioned, names
-from footnoted_tools.ranking.tokens import key_terms, terms
+from footnoted_tools.claims.features import Reading
+from footnoted_tools.claims.languages import foreign_objection, is_english
+from footnoted_tools.local_models.nli import Inference
+from footnoted_tools.ranking.tokens import count_words
+from footnoted_tools.reading.sentences import sentence_spans
 
-ENOUGH_WORDS = 0.65
-_MAX_EXCERPTS = 4
-_NEGATION = re.compile(r"\b(?:not(?! only)|no|never|none|neither|nor|cannot|without|unable)\b|n['’]t\b", re.I)
+Outcome = Literal["contradicted", "unsupported", "unchecked", "supported"]
+Infer = Callable[[str, str], Inference]
+Weights = Mapping[str, float]
+
+THRESHOLD = 0.5
+_WORST_FIRST: tuple[Outcome, ...] = ("contradicted", "unsupported", "unchecked", "supported")
+# Under this share of the claim's words, the NLI model is not worth its time.
+_UNRELATED = 0.25
+_CONTRADICTS = 2.0
+_LONGEST_SENTENCE = 150
 
 
 @dataclass(frozen=True)
 class Finding:
-    supported: bool
+    verdict: Outcome
     score: float
+    """The chance that the evidence supports the claim, where that is as likely as not beforehand."""
     excerpts: tuple[int, ...]
     """The positions of the excerpts that bear on the claim, the closest first."""
     reason: str
+    by_rule: bool = False
+    """A rule decided, and no other judge may overrule it."""
+
+    @property
+    def supported(self) -> bool:
+        return self.verdict == "supported"
 
 
-def check_claim(claim: str, evidence: Sequence[Excerpt]) -> Finding:
-    chosen = closest_excerpts(claim, evidence)
-    quoted = [evidence[position] for position in chosen]
-    if not quoted:
-        return Finding(False, 0.0, (), "the source says nothing like it")
-    share = word_share(claim, quoted)
-    if problem := invented_detail(claim, quoted) or reversed_meaning(claim, quoted):
-        return Finding(False, round(share / 4, 2), chosen, problem)
-    if share < ENOUGH_WORDS:
-        return Finding(False, round(share, 2), chosen, "too few of its words are in the quote")
-    return Finding(True, round(share, 2), chosen, "its figures, names and words are in the quote")
+class Checker:
+    def __init__(
+        self, infer: Infer | None = None, limitation: str | None = None, weights: Weights | None = None
+    ) -> None:
+        """Without `infer` it is the lexical check, and `limitation` tells the user why."""
+        self.name = "nli" if infer else "lexical"
+        self.limitation = limitation
+        self._infer = infer
+        self._weights = weights or _fitted()[self.name]
+
+    def check(self, claim: str, evidence: Sequence[Excerpt]) -> Finding:
+        """Each sentence of the claim needs support, and the weakest decides."""
+        findings = [self._check(Reading(sentence, evidence)) for sentence in sentences_of(claim)]
+        weakest = min(findings, key=lambda finding: (_WORST_FIRST.index(finding.verdict), finding.score))
+        every = [position for finding in (weakest, *findings) for position in finding.excerpts]
+        return replace(weakest, excerpts=tuple(dict.fromkeys(every)))
+
+    def features(self, reading: Reading) -> dict[str, float]:
+        if self._infer is None:
+            return reading.features
+        inference = self._inference(reading)
+        return reading.features | {
+            "entailment": inference.entailment / 4,
+            "entailed": _sigmoid(inference.entailment),
+            "contradicted": _sigmoid(inference.contradiction),
+        }
+
+    def ruling(self, reading: Reading) -> Finding | None:
+        """What the rules can decide without the weights."""
+        positions = tuple(reading.positions)
+        if reading.is_verbatim:
+            return Finding("supported", 0.99, positions[:1], "the source says it in the same words", by_rule=True)
+        if not is_english(reading):
+            if objection := foreign_objection(reading):
+                return Finding(
+                    "contradicted" if objection.contradicts else "unsupported", 0.02, positions, objection.reason, True
+                )
+            return Finding(
+                "unchecked",
+                THRESHOLD,
+                positions,
+                "only its figures were checked, since it or its source is not in English",
+                True,
+            )
+        if not positions or reading.features["words"] < _UNRELATED:
+            return Finding("unsupported", 0.05, positions, "the source says nothing like it", by_rule=not positions)
+        if objection := reading.objection:
+            contradicts = objection.contradicts and reading.features["words"] >= 0.5
+            return Finding("contradicted" if contradicts else "unsupported", 0.03, positions, objection.reason, True)
+        if count_words(reading.claim) > _LONGEST_SENTENCE:
+            return Finding("unchecked", THRESHOLD, positions, "it is too long to check as one sentence", by_rule=True)
+        # With no model to tell a rewording from a change, these are taken at face value.
+        if self._infer is None and (reading.missing_names or reading.cues.keys() & {"negation", "direction"}):
+            return Finding("unsupported", 0.15, positions, reading.shortfall)
+        return None
+
+    def _check(self, reading: Reading) -> Finding:
+        if finding := self.ruling(reading):
+            return finding
+        features, positions = self.features(reading), tuple(reading.positions)
+        score = _sigmoid(
+            self._weights["bias"] + sum(self._weights.get(name, 0) * value for name, value in features.items())
+        )
+        if score >= THRESHOLD:
+            reason = "the source says it" if self._infer else "its figures, names and words are in the source"
+            return Finding("supported", round(score, 3), positions, reason)
+        if (
+            self._infer
+            and self._inference(reading).contradiction > _CONTRADICTS
+            and features["words_in_closest"] >= 0.5
+        ):
+            reason = reading.cues.get("negation") or reading.cues.get("direction") or "the source says otherwise"
+            return Finding("contradicted", round(score, 3), positions, reason)
+        return Finding("unsupported", round(score, 3), positions, reading.shortfall)
+
+    def _inference(self, reading: Reading) -> Inference:
+        assert self._infer is not None
+        return self._infer(reading.premise, in_source_figures(reading.claim, reading.quoted))
 
 
-def closest_excerpts(claim: str, evidence: Sequence[Excerpt]) -> tuple[int, ...]:
-    """The fewest excerpts that cover the claim. One more must bring a figure, a name or two words."""
-    wanted: dict[object, int] = dict.fromkeys(key_terms(claim), 1)
-    wanted |= dict.fromkeys(terms(" ".join(names(claim))), 2)
-    wanted |= {figure.value: 2 for figure in figures(claim) if not figure.is_incidental}
-    held = [{*terms(excerpt.text), *(figure.value for figure in figures(excerpt.text))} for excerpt in evidence]
-    chosen: list[int] = []
-    while held and len(chosen) < _MAX_EXCERPTS:
-        gains = [sum(weight for item, weight in wanted.items() if item in items) for items in held]
-        best = max(range(len(held)), key=lambda position: (gains[position], -len(held[position])))
-        if gains[best] < (2 if chosen else 1):
-            break
-        chosen.append(best)
-        covered = held[best] | {term for term in terms(evidence[best].context) if not term[0].isdigit()}
-        wanted = {item: weight for item, weight in wanted.items() if item not in covered}
-    return tuple(chosen)
+def sentences_of(claim: str) -> list[str]:
+    """A fragment stays with its neighbour: it is more often a wrong split than a statement."""
+    text = " ".join(claim.split())
+    spans: list[tuple[int, int]] = []
+    for start, end in sentence_spans(text):
+        if spans and min(count_words(text[start:end]), count_words(text[spans[-1][0] : spans[-1][1]])) < 3:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return [text[start:end] for start, end in spans] or [text]
 
 
-def word_share(claim: str, quoted: Sequence[Excerpt]) -> float:
-    wanted, held = key_terms(claim), set(terms(_whole(quoted)))
-    return sum(term in held for term in wanted) / max(len(wanted), 1)
+@cache
+def _fitted() -> dict[str, Weights]:
+    return dict(json.loads((files("footnoted_tools.claims") / "weights.json").read_bytes()))
 
 
-def invented_detail(claim: str, quoted: Sequence[Excerpt], *, translated: bool = False) -> str | None:
-    """An address, figure or name of the claim that the quotes lack. Names change in translation; digits do not."""
-    whole = _whole(quoted)
-    if any(address not in addresses(whole) for address in addresses(claim)):
-        return "it gives a URL that is not in the quote"
-    stated = figures(" ; ".join(excerpt.text for excerpt in quoted))
-    held = set(terms(whole))
-    # A heading or a title can date a sentence or name a version, but a quantity must be in the quote.
-    labels = {figure.text for figure in figures(whole) if re.fullmatch(r"(19|20)\d\d|\d+(\.\d+)+", figure.text)}
-    unnamed = re.sub(r"\b[A-Za-z]+[\d_]\w*", " ", claim)
-    for figure in figures(claim if translated else unnamed):
-        if translated:
-            found = not figure.digits or any(figure.digits in (other.digits, str(other.value)) for other in stated)
-        else:
-            found = any((figure.value, figure.percent) == (other.value, other.percent) for other in stated)
-        if not (found or figure.is_incidental or figure.text in labels):
-            return f"the figure {figure.text} is not in the quote"
-    missing = [] if translated else [name for name in names(claim) if not is_mentioned(name, held)]
-    return f"the name {missing[0]} is not in the quote" if missing else None
-
-
-def reversed_meaning(claim: str, quoted: Sequence[Excerpt]) -> str | None:
-    """A negation that the claim adds, or drops from a clause whose words it repeats."""
-    if _NEGATION.search(claim):
-        negated = _NEGATION.search(_whole(quoted))
-        return None if negated else "it says no where the quote does not"
-    held = set(terms(claim))
-    for excerpt in quoted:
-        for negation in _NEGATION.finditer(excerpt.text):
-            denied = key_terms(re.split(r"[,;.]| but | and ", excerpt.text[negation.end() :])[0])[:3]
-            if denied and all(term in held for term in denied):
-                return f"the quote says '{negation[0]}' where the claim does not"
-    return None
-
-
-def _whole(quoted: Sequence[Excerpt]) -> str:
-    return " ; ".join(f"{excerpt.context} ; {excerpt.text}" for excerpt in quoted)
+def _sigmoid(value: float) -> float:
+    return 0.5 + 0.5 * math.tanh(value / 2)

@@ -1,5 +1,6 @@
 """Evidence as the checker reads it: sentences, each with what names its subject."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from footnoted_tools.reading.outline import outline
@@ -24,3 +25,7 @@ def excerpts_of(text: str, context: str = "") -> list[Excerpt]:
         spans = [(block.start, block.end)] if whole else sentence_spans(text, block.start, block.end)
         found += [Excerpt(text[start:end], around) for start, end in spans]
     return found or [Excerpt(text.strip(), context)] * bool(text.strip())
+
+
+def joined(excerpts: Sequence[Excerpt]) -> str:
+    return " ; ".join(dict.fromkeys(part for excerpt in excerpts for part in (excerpt.context, excerpt.text) if part))

@@ -35,9 +35,13 @@ def read_text_file(path: Path) -> str:
         raise FootnotedError(f"Cannot read {path}. {failure.message}") from failure
 
 
+def is_html(source: str, *, labelled: bool) -> bool:
+    """`labelled` is what the media type or file name says; it decides only for a fragment of HTML."""
+    return bool(_HTML_START.match(source[:8192]) or (labelled and _TAG.search(source)))
+
+
 def read_document(source: str, *, labelled_html: bool, url: str | None = None) -> Document:
-    """`labelled_html` is what the media type or file name says; it decides only for a fragment of HTML."""
-    if _HTML_START.match(source[:8192]) or (labelled_html and _TAG.search(source)):
+    if is_html(source, labelled=labelled_html):
         return extract_html(source, url)
     # Markdown and text are kept as they are, so that a citation's line number is the file's.
     return Document("text", title=_title(source[:8192]), readable=source, markdown=source, text=source)

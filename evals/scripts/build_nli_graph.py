@@ -1,0 +1,130 @@
+"""Writes the ONNX graph of the NLI model, without its weights.
+
+    python evals/scripts/build_nli_graph.py
+
+It is DeBERTa-v3 for one sequence, written out so that it does less work than an export would: the position
+projections are computed once, and the last layer runs for the first token only.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from huggingface_hub import hf_hub_download
+from onnx import TensorProto, helper, numpy_helper
+
+from footnoted_tools.local_models.deberta import (
+    EPSILON,
+    HEAD_SIZE,
+    HEADS,
+    HIDDEN,
+    INNER,
+    LAYERS,
+    ROTATED,
+    Array,
+    Checkpoint,
+    weights,
+)
+from footnoted_tools.local_models.nli import NLI
+
+
+class Graph:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: dict[str, TensorProto] = {}
+        tokens = self.op("Shape", "embeddings", end=1)
+        self._last = self.op("Sub", tokens, self.ints(1))
+        self._tokens = tokens
+        width = self.op("Add", tokens, self._last)
+        self._skew_end = self.op("Add", self._last, self.op("Mul", tokens, width))
+        self._skew_shape = self.op("Concat", self.ints(HEADS), tokens, width, axis=0)
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        output = f"t{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
+
+    def ints(self, *values: int) -> str:
+        name = f"ints{values}"
+        self.constants[name] = numpy_helper.from_array(np.array(values, np.int64), name)
+        return name
+
+    def logits(self) -> str:
+        x = self.norm("embeddings", "embedding_norm")
+        for layer in range(LAYERS):
+            asking = x if layer < LAYERS - 1 else self.op("Slice", x, self.ints(0), self.ints(1))
+            attended = self.dense(self.attention(asking, x, layer), f"{layer}.mix")
+            x = self.norm(self.op("Add", attended, asking), f"{layer}.attention_norm")
+            blocks = self.op("Reshape", self.op("Gelu", self.dense(x, f"{layer}.up")), self.ints(-1, ROTATED))
+            inner = self.op("Reshape", self.op("MatMul", blocks, "rotation"), self.ints(-1, INNER))
+            x = self.norm(self.op("Add", self.dense(inner, f"{layer}.down"), x), f"{layer}.output_norm")
+        pooled = self.op("Gelu", self.op("Gemm", x, "pooler.weight", "pooler.bias"))
+        return self.op("Gemm", pooled, "classifier.weight", "classifier.bias")
+
+    def attention(self, asking: str, x: str, layer: int) -> str:
+        query = self.heads(self.dense(asking, f"{layer}.query"))
+        key, value = (self.heads(self.dense(x, f"{layer}.{name}")) for name in ("key", "value"))
+        if asking == x:
+            to_position = self.skew(self.dot(query, self.op("Gather", f"{layer}.key.positions", "backward", axis=1)))
+            by_key = self.skew(self.dot(key, self.op("Gather", f"{layer}.query.positions", "forward", axis=1)))
+        else:
+            rows = self.op("Slice", "backward", self._last, self.ints(-1))
+            to_position = self.dot(query, self.op("Gather", f"{layer}.key.positions", rows, axis=1))
+            products = self.op("Mul", key, self.op("Gather", f"{layer}.query.positions", rows, axis=1))
+            by_key = self.op("ReduceSum", products, self.ints(2))
+        scores = self.op("Sum", self.dot(query, key), to_position, self.op("Transpose", by_key, perm=[0, 2, 1]))
+        mixed = self.op("MatMul", self.op("Softmax", scores), value)
+        return self.op("Reshape", self.op("Transpose", mixed, perm=[1, 0, 2]), self.ints(-1, HIDDEN))
+
+    def skew(self, by_distance: str) -> str:
+        """From a column for each distance to a column for each token, by reshaping: a gather is far slower."""
+        flat = self.op("Reshape", by_distance, self.ints(HEADS, -1))
+        shifted = self.op("Reshape", self.op("Slice", flat, self._last, self._skew_end, self.ints(1)), self._skew_shape)
+        return self.op("Slice", shifted, self.ints(0), self._tokens, self.ints(2))
+
+    def heads(self, x: str) -> str:
+        return self.op("Transpose", self.op("Reshape", x, self.ints(-1, HEADS, HEAD_SIZE)), perm=[1, 0, 2])
+
+    def dot(self, a: str, b: str) -> str:
+        return self.op("FusedMatMul", a, b, transB=1, domain="com.microsoft")
+
+    def norm(self, x: str, name: str) -> str:
+        return self.op("LayerNormalization", x, f"{name}.weight", f"{name}.bias", epsilon=EPSILON)
+
+    def dense(self, x: str, name: str) -> str:
+        """Each token is scaled on its own, since a few have values so large that the rest would round to nothing."""
+        size = self.op("ReduceMax", self.op("Abs", x), self.ints(1))
+        inputs = (self.op("Div", x, size), f"{name}.weight", f"{name}.scale")
+        product = self.op("DynamicQuantizeMatMul", *inputs, domain="com.microsoft")
+        return self.op("Add", self.op("Mul", product, size), f"{name}.bias")
+
+
+def build(arrays: Iterable[tuple[str, Array]], graph: Graph) -> onnx.ModelProto:
+    graph.nodes.append(helper.make_node("Identity", [graph.logits()], ["logits"]))
+    external, offset = [], 0
+    for name, array in arrays:
+        tensor = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
+        tensor.data_location = TensorProto.EXTERNAL
+        for key, value in {"location": "weights.bin", "offset": offset, "length": array.nbytes}.items():
+            tensor.external_data.add(key=key, value=str(value))
+        external.append(tensor)
+        offset += array.nbytes
+    inputs = [
+        helper.make_tensor_value_info("embeddings", TensorProto.FLOAT, ["tokens", HIDDEN]),
+        *(helper.make_tensor_value_info(name, TensorProto.INT64, ["distances"]) for name in ("forward", "backward")),
+    ]
+    output = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 3])
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "nli", inputs, [output], [*external, *graph.constants.values()]),
+        ir_version=10,
+        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],
+    )
+
+
+if __name__ == "__main__":
+    checkpoint = Checkpoint(Path(hf_hub_download(NLI.repository, "model.safetensors", revision=NLI.revision)))
+    target = Path(__file__).parents[2] / "tools_server/footnoted_tools/local_models/nli.onnx"
+    target.write_bytes(build(weights(checkpoint), Graph()).SerializeToString())
+    print(f"Wrote {target}. If it changed, raise NLI.layout.")

@@ -1,0 +1,113 @@
+"""Rules for the details that a writer cannot reword: figures, dates, addresses and names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from footnoted_tools.claims.dates import months, spelled_out
+from footnoted_tools.claims.evidence import Excerpt, joined
+from footnoted_tools.claims.figures import Figure, figures, normalised, shares
+from footnoted_tools.claims.names import addresses, is_mentioned, names
+from footnoted_tools.ranking.tokens import terms
+
+# "Both", or a list of three things, can stand behind a small number in words.
+_COUNTABLE = 5
+
+
+@dataclass(frozen=True)
+class Objection:
+    reason: str
+    contradicts: bool = False
+
+
+def wrong_detail(claim: str, quoted: Sequence[Excerpt]) -> Objection | None:
+    """An address, a figure or a month that the quotes do not give. Nothing overrules this."""
+    whole = joined(quoted)
+    if not set(addresses(claim)) <= set(addresses(whole)):
+        return Objection("it gives a URL that is not in the source")
+    stated, claimed = stated_figures(quoted), figures(claim)
+    unused = [figure for figure in stated if not any(own.is_faithful_to(figure) for own in claimed)]
+    for figure in claimed:
+        matches = any(map(figure.is_faithful_to, [*stated, *shares(stated)]))
+        same_noun = [other for other in unused if figure.noun and other.noun == figure.noun and not other.is_incidental]
+        if figure.is_incidental or matches:
+            continue
+        if rival := _rival(figure, same_noun or unused):
+            return Objection(f"the source says {rival.text}, not {figure.text}", contradicts=True)
+        if not (
+            figure.in_words and not figure.units and isinstance(figure.value, float) and figure.value <= _COUNTABLE
+        ):
+            return Objection(f"the figure {figure.text} is not in the source")
+    given, own = months(whole), months(claim)
+    for month in own:
+        if month not in spelled_out(whole) and (others := [other for other in given if other not in own]):
+            return Objection(f"the source says {others[0]}, not {month}", contradicts=True)
+    return None
+
+
+def stated_figures(quoted: Sequence[Excerpt]) -> list[Figure]:
+    """A title or a heading can date a sentence or name a version, but a quantity must be in the quote."""
+    around = [figure for excerpt in quoted for figure in figures(excerpt.context) if not figure.units]
+    return [figure for excerpt in quoted for figure in figures(excerpt.text)] + around
+
+
+def in_source_figures(claim: str, quoted: Sequence[Excerpt]) -> str:
+    """The claim with each rounded or converted figure as the source writes it. The NLI model does no arithmetic."""
+    stated, text = stated_figures(quoted), normalised(claim)
+    for figure in figures(claim):
+        matches = [other for other in [*stated, *shares(stated)] if figure.is_faithful_to(other)]
+        if matches and not figure.is_incidental and all(other.value != figure.value for other in matches):
+            old = rf"(?<![\w.,]){re.escape(figure.phrase)}(?!\w|[.,]\d)"
+            text = re.sub(old, matches[0].text.replace("\\", ""), text, count=1)
+    return text
+
+
+def missing_names(claim: str, quoted: Sequence[Excerpt]) -> list[str]:
+    held = set(terms(spelled_out(joined(quoted))))
+    return [name for name in names(spelled_out(claim)) if not is_mentioned(name, held)]
+
+
+def untranslated_figures(claim: str, quoted: Sequence[Excerpt]) -> list[Figure]:
+    """The claim's digits that the quotes lack, however either language groups them or names its scales."""
+    stated = stated_figures(quoted)
+    return [
+        figure
+        for figure in figures(claim)
+        if figure.digits
+        and not (figure.in_words or figure.in_name)
+        and not any(figure.is_faithful_to(other) or _same_digits(figure, other) for other in stated)
+    ]
+
+
+def _same_digits(figure: Figure, other: Figure) -> bool:
+    """Or the other's, rounded. The words for "about" and "million" are not known."""
+    ours, theirs = figure.digits, other.digits
+    if figure.is_year or not theirs or len(ours) >= len(theirs) or len(theirs) > 15:
+        return ours == theirs
+    return abs(float(f"0.{ours}") - float(f"0.{theirs}")) <= min(0.5 * 10.0 ** -len(ours), 0.05 * float(f"0.{theirs}"))
+
+
+def invented_detail(claim: str, quoted: Sequence[Excerpt], *, translated: bool = False) -> str | None:
+    """The strict rule for text that a model wrote: no address, figure or name of its own."""
+    if translated:
+        if not set(addresses(claim)) <= set(addresses(joined(quoted))):
+            return "it gives a URL that is not in the source"
+        return next(
+            (f"the figure {figure.text} is not in the source" for figure in untranslated_figures(claim, quoted)), None
+        )
+    if objection := wrong_detail(claim, quoted):
+        return objection.reason
+    return next((f"the name {name} is not in the source" for name in missing_names(claim, quoted)), None)
+
+
+def _rival(figure: Figure, unused: Sequence[Figure]) -> Figure | None:
+    """The figure that the source gives in its place."""
+
+    def likeness(other: Figure) -> int:
+        dimensions = {unit.dimension for unit in figure.units} & {unit.dimension for unit in other.units}
+        same_kind = bool(dimensions) or (figure.is_year and other.is_year)
+        same_noun = bool(figure.noun) and figure.noun == other.noun
+        return 2 * (figure.digits == other.digits) + 2 * same_noun + same_kind
+
+    rival = max((other for other in unused if not other.is_incidental), key=likeness, default=None)
+    return rival if rival and likeness(rival) else None

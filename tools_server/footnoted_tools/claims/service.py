@@ -1,0 +1,60 @@
+"""The `check_claims` tool."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+
+from footnoted_tools.claims.checker import Checker
+from footnoted_tools.claims.evidence import Excerpt, excerpts_of
+from footnoted_tools.claims.loading import CheckerLoader
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.results import ClaimResult, ClaimResults, ClaimToCheck
+from footnoted_tools.threads import in_thread
+from footnoted_tools.web.fetch import Fetcher
+
+# Editors give up on a call after about a minute.
+_MODEL_WAIT_SECONDS = 30
+logger = logging.getLogger(__name__)
+
+
+async def check_claims(claims: Sequence[ClaimToCheck], loader: CheckerLoader, fetcher: Fetcher | None) -> ClaimResults:
+    """A page that cannot be read fails its own claims only."""
+
+    async def read(url: str) -> list[Excerpt] | ToolFailure:
+        if fetcher is None:
+            return ToolFailure("URL_BLOCKED", "This server runs with --no-web. Pass the page's text as evidence.")
+        try:
+            document = (await fetcher.fetch(url)).document
+        except ToolFailure as failure:
+            return failure
+        excerpts = await in_thread(lambda: excerpts_of(document.readable, document.title))
+        return excerpts or ToolFailure("EMPTY_CONTENT", "The page has no text. Pass its text as evidence.")
+
+    urls = list(dict.fromkeys(item.url for item in claims if item.url))
+    checker, fetched = await asyncio.gather(
+        loader.get(logger.info, _MODEL_WAIT_SECONDS), asyncio.gather(*map(read, urls))
+    )
+    pages = dict(zip(urls, fetched, strict=True))
+    texts = await in_thread(lambda: {text: excerpts_of(text) for text in {item.evidence or "" for item in claims}})
+    results = [
+        await _result(checker, item.claim, pages[item.url] if item.url else texts[item.evidence or ""])
+        for item in claims
+    ]
+    return ClaimResults(results=results, checker=checker.name, limitations=list(filter(None, [checker.limitation])))
+
+
+async def _result(checker: Checker, claim: str, evidence: list[Excerpt] | ToolFailure) -> ClaimResult:
+    if isinstance(evidence, ToolFailure):
+        return ClaimResult(
+            supported=False, verdict="unreachable", score=0, quote="", quotes=[], reason=evidence.message
+        )
+    finding = await in_thread(lambda: checker.check(claim, evidence))
+    quotes = [evidence[position].text for position in finding.excerpts]
+    return ClaimResult(
+        supported=finding.supported,
+        verdict=finding.verdict,
+        score=finding.score,
+        quote=quotes[0] if quotes else "",
+        quotes=quotes,
+        reason=finding.reason,
+    )

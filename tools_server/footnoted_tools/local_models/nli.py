@@ -1,0 +1,105 @@
+"""The NLI model: does a premise entail a hypothesis?"""
+
+import atexit
+import os
+import shutil
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+
+from footnoted_tools.local_models import deberta
+from footnoted_tools.local_models.cache import ModelSource, ModelUnavailable, install, is_ready
+
+NLI = ModelSource(
+    repository="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    revision="6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    sha256={
+        "tokenizer.json": "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
+        "model.safetensors": "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+    },
+    megabytes=380,
+    layout=1,
+)
+_START, _SEPARATOR = 1, 2
+_HYPOTHESIS_TOKENS = 200
+_MOST_THREADS = 4
+# A daemon thread that is inside onnxruntime when Python exits aborts the process, so the exit waits for it.
+_in_runtime = threading.Lock()
+atexit.register(_in_runtime.acquire, timeout=5)
+
+
+@dataclass(frozen=True)
+class Inference:
+    """Each is the log of the odds against the other two outcomes."""
+
+    entailment: float
+    contradiction: float
+
+
+def prepare(downloads: dict[str, Path], folder: Path) -> None:
+    """The graph is copied too, because onnxruntime reads weights only from a real file beside it."""
+    checkpoint = deberta.Checkpoint(downloads["model.safetensors"])
+    with (folder / "weights.bin").open("wb") as file:
+        for _, array in deberta.weights(checkpoint):
+            file.write(array.tobytes())
+    np.save(folder / "embeddings.npy", checkpoint.stored("deberta.embeddings.word_embeddings.weight"))
+    shutil.copyfile(downloads["tokenizer.json"], folder / "tokenizer.json")
+    (folder / "nli.onnx").write_bytes((files("footnoted_tools.local_models") / "nli.onnx").read_bytes())
+
+
+class Nli:
+    def __init__(self, folder: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        options.intra_op_num_threads = min(cores, _MOST_THREADS)
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(folder / "nli.onnx", options, ["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+        self.infer = lru_cache(maxsize=2048)(self._infer)
+
+    def _infer(self, premise: str, hypothesis: str) -> Inference:
+        """One pair at a time: in 8 bits, a score would depend on the rest of its batch."""
+        second = self._tokens(hypothesis)[:_HYPOTHESIS_TOKENS]
+        first = self._tokens(premise)[: deberta.MAX_TOKENS - 3 - len(second)]
+        ids = [_START, *first, _SEPARATOR, *second, _SEPARATOR]
+        rows = deberta.position_rows(len(ids))
+        inputs = {
+            "embeddings": self._embeddings[ids].astype(np.float32),
+            "forward": rows,
+            "backward": np.roll(rows[::-1], -1),
+        }
+        with _in_runtime:
+            logits = self._session.run(None, inputs)[0][0]
+        entailment, neutral, contradiction = logits
+        return Inference(
+            float(entailment - np.logaddexp(neutral, contradiction)),
+            float(contradiction - np.logaddexp(entailment, neutral)),
+        )
+
+    def _tokens(self, text: str) -> list[int]:
+        # A page must not be able to end the premise with a "[SEP]" of its own.
+        plain = text.encode("utf-8", "replace").decode().replace("[SEP]", " ").replace("[CLS]", " ")
+        return list(self._tokenizer.encode(plain, add_special_tokens=False).ids)
+
+
+def load_nli(progress: Callable[[str], None]) -> Nli:
+    if not is_ready(NLI):
+        progress(f"Fetching the checker's model, once: {NLI.repository}, {NLI.megabytes} MB")
+        install(NLI, prepare)
+    try:
+        with _in_runtime:
+            return Nli(NLI.folder)
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise ModelUnavailable(
+            f"The checker's model does not load ({type(error).__name__}). Delete {NLI.folder} and run: research models"
+        ) from error
