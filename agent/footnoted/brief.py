@@ -75,6 +75,8 @@ class Brief(BaseModel):
     status: Literal["answered", "partial", "no_evidence"]
     mode: Literal["brief", "dossier"]
     model: str | None = None
+    checker: str | None = None
+    """`nli` or `lexical`, then the second judge if one ruled. None when there was no draft to check."""
     questions: list[Question]
     claims: list[Claim]
     sources: list[Source]

@@ -7,9 +7,10 @@ from footnoted.errors import ModelFailure, RunFailed
 from footnoted.journal import Journal
 from footnoted.options import Options
 from footnoted.record import RunRecord
-from footnoted.steps.check import heading_problem
+from footnoted.steps.checking import Checking
 from footnoted.steps.dossier import write_dossier
 from footnoted.steps.gather import Gathered, Reach, gather
+from footnoted.steps.headings import heading_problem
 from footnoted.steps.labels import label_passages
 from footnoted.steps.plan import SubQuestion, as_query, plan
 from footnoted.steps.select import Evidence, select
@@ -29,6 +30,7 @@ async def run_pipeline(
     reach: Reach,
     tools: Tools,
     author: Author | None,
+    checking: Checking,
     deadline: Deadline,
     journal: Journal,
 ) -> Brief:
@@ -58,7 +60,7 @@ async def run_pipeline(
         try:
             passages, words = label_passages(evidence, limits.passages), options.max_words or limits.brief_words
             written = await write_brief(
-                topic, list(dict.fromkeys(headings)), passages, words, author, deadline, journal
+                topic, list(dict.fromkeys(headings)), passages, words, author, checking, deadline, journal
             )
             record.draft = written.draft
             by_model = any(claim.verdict != "quoted" for claim in written.claims)

@@ -33,7 +33,7 @@ class RunRecord(BaseModel):
     state: Literal["running", "finished", "interrupted", "failed"] = "running"
     options: dict[str, object] = {}
     rankers: list[str] = ["bm25"]
-    checker: str = "lexical"
+    checker: str | None = None
     reads: list[Read] = []
     draft: list[DraftedSentence] = []
     brief: Brief | None = None

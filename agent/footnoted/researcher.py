@@ -20,6 +20,7 @@ from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord
 from footnoted.runs import RunStore
 from footnoted.settings import Settings, without_credentials
+from footnoted.steps.checking import Checking
 from footnoted.steps.gather import Reach
 from footnoted.tools import Tools
 from footnoted.tracing import Tracer
@@ -129,8 +130,14 @@ class Researcher:
         try:
             with self._tracer.run(record.run_id, record.topic):
                 async with self._author(deadline, journal) as author:
-                    brief = await run_pipeline(record, options, reach, tools, author, deadline, journal)
+                    second_judge = author if settings.second_judge else None
+                    checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
+                    brief = await run_pipeline(record, options, reach, tools, author, checking, deadline, journal)
             brief.model = settings.model.name if settings.model else None
+            if checking.checker:
+                brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(
+                    checking.second_opinions
+                )
             record.brief, record.state = brief, "interrupted" if deadline.interrupted else "finished"
             return brief
         except (Interrupted, asyncio.CancelledError):

@@ -27,6 +27,7 @@ class Settings:
     tools: ToolSettings
     model: ModelSettings | None = None
     send_traces: bool = False
+    second_judge: bool = False
 
     @classmethod
     def load(cls, options: Options, config: Config | None = None) -> "Settings":
@@ -35,6 +36,7 @@ class Settings:
             tools=ToolSettings.load(config, [os.fspath(folder) for folder in options.notes]),
             model=_model(options, config),
             send_traces=config.switch("RESEARCH_SEND_TRACES"),
+            second_judge=config.switch("RESEARCH_SECOND_JUDGE"),
         )
         if unknown := config.unread_keys():
             raise SettingsError(f"'{unknown[0]}' in {config.path()} is not a setting. Correct or remove it.")

@@ -1,5 +1,6 @@
 """The agent's only way to search, fetch and read notes: a typed MCP client of the tools server."""
 
+from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from mcp import Client
@@ -17,7 +18,8 @@ Window = TypeVar("Window", PageWindow, DocWindow)
 
 
 class Tools:
-    def __init__(self, client: Client, journal: Journal, record: RunRecord) -> None:
+    def __init__(self, client: Client, journal: Journal | None = None, record: RunRecord | None = None) -> None:
+        """Within a run, calls are traced in its journal and texts are logged in its record."""
         self._client = client
         self._journal = journal
         self._record = record
@@ -50,16 +52,18 @@ class Tools:
         return windows[0].model_copy(update={"content": text, "truncated": False, "next_index": None})
 
     def _log_read(self, url: str, sha256: str, text: str) -> None:
-        self._record.reads.append(Read(url=url, sha256=sha256))
-        self._record.texts[sha256] = text
+        if self._record:
+            self._record.reads.append(Read(url=url, sha256=sha256))
+            self._record.texts[sha256] = text
 
     async def _call(self, kind: type[Result], tool: str, **arguments: Any) -> Result:
-        with self._journal.step(f"tool {tool}", **arguments) as span:
+        with self._journal.step(f"tool {tool}", **arguments) if self._journal else nullcontext() as span:
             reply = await self._client.call_tool(tool, arguments)
             if reply.is_error:
                 raise ToolFailure.from_envelope(reply.structured_content)
             result = kind.model_validate(reply.structured_content)
-            span.set_attribute("result", _summary(result))
+            if span is not None:
+                span.set_attribute("result", _summary(result))
             return result
 
 

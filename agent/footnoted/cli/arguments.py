@@ -7,20 +7,23 @@ from pathlib import Path
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
-_RESERVED = ("verify", "resume", "replay", "export", "feedback", "index", "models", "doctor", "worker")
-_COMMANDS = ("ask", "batch", "runs", "show")
+_RESERVED = ("resume", "replay", "feedback", "index", "doctor", "worker")
+_COMMANDS = ("ask", "batch", "runs", "show", "verify", "export", "models")
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
   research runs             list stored runs
   research show RUN_ID      print a stored run again
+  research verify FILE      check the citations of any report, or of a bundle
+  research export RUN_ID    bundle a run with its sources, in a zip file
+  research models           download the checker's model ahead of time
 
 examples:
   research "How does SQLite's WAL mode handle concurrent writers?"
   research "What did we decide about pricing?" --notes ~/notes --no-web
   research "Is it safe?" --url https://example.com/report --no-web -o brief.md
 
-exit codes: 0 done, 1 failed, 2 wrong usage, 3 no evidence
+exit codes: 0 done, 1 failed, 2 wrong usage, 3 no evidence, or a citation that does not hold
 """
 
 
@@ -34,7 +37,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             f"'{arguments[0]}' is not a command in this release. To research the word: research ask {arguments[0]}"
         )
     parsed = parser.parse_intermixed_args(arguments[named:], argparse.Namespace(command=command))
-    if parsed.format is None:
+    if getattr(parsed, "format", "") is None:
         extension = parsed.output.suffix.lower() if parsed.output else ""
         if extension in (".html", ".htm"):
             parser.error("HTML output is not in this release. Name a .md or .json file.")
@@ -87,15 +90,28 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")
     elif command == "runs":
         parser.description = "List stored runs, newest first."
+    elif command == "verify":
+        parser.description = "Check each claim of a report against the page that it cites, or check a bundle offline."
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="Markdown, HTML, text, or a zip from `research export`"
+        )
+        parser.add_argument("--live", action="store_true", help="for a bundle, also read its sources again")
+    elif command == "models":
+        parser.description = "Download and prepare the local models, for later use offline."
+        return parser
     else:
-        parser.description = "Print a stored run again."
+        parser.description = "Print a stored run again." if command == "show" else "Bundle a run with its source texts."
         parser.add_argument("run_id", metavar="RUN_ID", help="an id from `research runs`, or the start of one")
 
+    if command == "export":
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.zip", help="the bundle to write")
+        return parser
     if command in ("ask", "batch"):
         parser.add_argument("--notes", action="append", default=[], metavar="DIR", help="a folder of notes; repeatable")
         parser.add_argument("--url", action="append", default=[], help="a page to read, even with --no-web; repeatable")
         parser.add_argument("--no-web", action="store_true", help="do not search the web")
         add_run_options(parser)
+    if command in ("ask", "batch", "verify"):
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("--format", choices=("md", "json"), help="default: by the extension of -o, or md")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the result to a file")

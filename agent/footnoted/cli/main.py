@@ -19,6 +19,12 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import asking
 
         return asking.ask(parsed) if parsed.command == "ask" else asking.batch(parsed)
+    if parsed.command in ("verify", "export", "models"):
+        from footnoted.cli import verifying
+
+        return {"verify": verifying.verify, "export": verifying.export, "models": verifying.models}[parsed.command](
+            parsed
+        )
     from footnoted.cli import stored
 
     return stored.runs(parsed) if parsed.command == "runs" else stored.show(parsed)

@@ -8,6 +8,7 @@ from datetime import datetime
 from footnoted.brief import Brief
 from footnoted.cli.console import ANSWER_IS_NO, DONE, Output, tell
 from footnoted.errors import RunFailed
+from footnoted.record import RunRecord
 from footnoted.render.markdown import render_markdown
 from footnoted.runs import RunStore, RunSummary
 from footnoted_tools.config import Config
@@ -30,11 +31,16 @@ def runs(parsed: argparse.Namespace) -> int:
 
 
 def show(parsed: argparse.Namespace) -> int:
-    output, record = Output(parsed.output), open_store().load(parsed.run_id)
+    output = Output(parsed.output)
+    return print_brief(stored_brief(parsed.run_id)[0], parsed.format, output)
+
+
+def stored_brief(run_id: str) -> tuple[Brief, RunRecord]:
+    record = open_store().load(run_id)
     if record.brief is None:
         cause = record.error or "It was stopped, or is still running. Run the topic again."
         raise RunFailed(f"Run {record.run_id} has no brief. {cause}")
-    return print_brief(record.brief, parsed.format, output)
+    return record.brief, record
 
 
 def print_brief(brief: Brief, format: str, output: Output) -> int:

@@ -1,34 +1,26 @@
-"""Check: decide, for each thing that the model wrote, whether the reader may see it."""
+"""Check: decide, for each sentence that the model wrote, whether the reader may see it."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from footnoted.author import Sentence
 from footnoted.brief import Citation, Verdict
+from footnoted.excerpts import cited_excerpts
 from footnoted.steps.labels import LabelledPassage, Quotable
-from footnoted_tools.claims.checker import (
-    check_claim,
-    closest_excerpts,
-    invented_detail,
-    reversed_meaning,
-    word_share,
-)
+from footnoted_tools.claims.checker import Checker, Finding
+from footnoted_tools.claims.closest import closest_excerpts
+from footnoted_tools.claims.details import invented_detail
 from footnoted_tools.claims.evidence import Excerpt
-from footnoted_tools.claims.names import addresses
-from footnoted_tools.ranking.tokens import count_words, key_terms, terms
+from footnoted_tools.claims.features import word_share
 from footnoted_tools.reading.language import language_of
 
-_NEUTRAL_HEADINGS = (
-    "answer summary overview background context details findings key main facts evidence results conclusion "
-    "recommendation comparison differences options alternatives advantages disadvantages benefits drawbacks "
-    "trade-offs costs risks limits limitations caveats causes effects history timeline status current outlook "
-    "usage examples next steps works"
-)
 _CONCLUDES = re.compile(
     r"(?:so|therefore|thus|hence|overall|in short|taken together|this (?:suggests|means|implies))\b", re.I
 )
-_LONGEST_HEADING = 25
+_RELATED = 0.4
+# A rejected sentence only gives way to its quote, so without the model a brief asks for more than the checker does.
+_ENOUGH_WORDS = 0.65
 
 
 @dataclass
@@ -37,86 +29,94 @@ class Checked:
     verdict: Verdict | None = None
     """None when it failed."""
     reason: str = ""
-    support: float = 0.0
     quotes: list[Quotable] = field(default_factory=list)
+    finding: Finding | None = None
+
+    @property
+    def support(self) -> float:
+        return self.finding.score if self.finding else 0.0
 
     @property
     def citations(self) -> list[Citation]:
-        return list({(cited.source, cited.start): cited for cited in (quote.cite() for quote in self.quotes)}.values())
+        """A quote that leans on the sentence before it takes that in, and is then not cited twice."""
+        cited = list(
+            {(quote.passage, quote.statement): quote.cite(with_context=True) for quote in self.quotes}.values()
+        )
+        return [one for one in cited if not any(other is not one and _holds(other, one) for other in cited)]
+
+    @property
+    def excerpts(self) -> list[Excerpt]:
+        return cited_excerpts(self.citations, [quote.passage.read.source for quote in self.quotes])
 
 
-def check_sentence(sentence: Sentence, passages: Mapping[str, LabelledPassage], topic: str) -> Checked:
+def check_sentence(
+    sentence: Sentence, passages: Mapping[str, LabelledPassage], topic: str, checker: Checker
+) -> Checked:
     if not sentence.evidence:
         return Checked(sentence, reason="it cites no passage")
     if not passages.keys() >= set(sentence.evidence):
         return Checked(sentence, reason="it cites a passage that it was not given")
     cited = [quotable for label in sentence.evidence for quotable in passages[label].quotables]
-    finding = check_claim(sentence.text, [quotable.excerpt for quotable in cited])
-    quotes = [cited[position] for position in finding.excerpts]
-    if finding.supported:
-        return Checked(sentence, "supported", support=finding.score, quotes=quotes)
-    if _is_translation(sentence.text, cited, topic):
-        return _check_translation(sentence, [passages[label] for label in sentence.evidence])
-    return Checked(sentence, reason=finding.reason, support=finding.score, quotes=quotes)
+    offered = [quotable.excerpt for quotable in cited]
+    checked = Checked(sentence, quotes=[cited[position] for position in closest_excerpts(sentence.text, offered)])
+    # Judged by the quotes alone, so that anyone who checks the brief later gets the same verdict.
+    checked.finding = finding = checker.check(sentence.text, checked.excerpts or offered)
+    if finding.verdict == "unchecked":
+        return _beyond_the_checker(checked, cited, topic)
+    if not finding.supported:
+        checked.reason = finding.reason
+    elif invented := invented_detail(sentence.text, offered, translated=finding.by_rule):
+        checked.finding, checked.reason = None, invented
+    elif checker.name == "lexical" and word_share(sentence.text, checked.excerpts) < _ENOUGH_WORDS:
+        checked.reason = "too few of its words are in the quote"
+    else:
+        # What the writer calls a conclusion is shown as one, unless the source has the very words.
+        checked.verdict = "inference" if sentence.inference and not finding.by_rule else "supported"
+    return checked
 
 
 def admit_inferences(checked: Sequence[Checked], passages: Mapping[str, LabelledPassage], topic: str) -> None:
     """Let a conclusion through, marked, if it rests on sentences that passed and brings no fact of its own."""
     passed = [entry for entry in checked if entry.verdict == "supported"]
-    room = 1 + len(passed) // 4 - sum(entry.verdict == "inference" for entry in checked)
+    room = 1 + len(passed) // 4
     for entry in checked:
-        sentence = entry.sentence
+        sentence, labels = entry.sentence, set(entry.sentence.evidence)
         if entry.verdict or room <= 0 or not (sentence.inference or _CONCLUDES.match(sentence.text)):
             continue
-        labels = set(sentence.evidence)
         premises = [quote for other in passed if labels & set(other.sentence.evidence) for quote in other.quotes]
         quoted = [quote.excerpt for quote in premises]
-        if not premises or not labels <= passages.keys():
-            continue
-        closest = [quoted[position] for position in closest_excerpts(sentence.text, quoted)]
         # "Therefore" before the opposite of a quote is no conclusion.
-        restates = word_share(sentence.text, closest[:1]) >= 0.75
-        contradicts = restates and reversed_meaning(sentence.text, closest[:1])
-        related = word_share(sentence.text, [*quoted, Excerpt(topic)]) >= 0.4
-        if related and not contradicts and not invented_detail(sentence.text, quoted):
-            nearest = [quote for quote in premises if quote.excerpt in closest] or premises[:3]
+        if not premises or not labels <= passages.keys() or (entry.finding and entry.finding.verdict == "contradicted"):
+            continue
+        if word_share(sentence.text, [*quoted, Excerpt(topic)]) >= _RELATED and not invented_detail(
+            sentence.text, quoted
+        ):
+            nearest = [premises[position] for position in closest_excerpts(sentence.text, quoted)] or premises[:3]
             entry.verdict, entry.quotes, entry.reason = "inference", nearest, ""
             room -= 1
 
 
-def heading_problem(heading: str, topic: str, quotes: Iterable[str]) -> str | None:
-    """A heading carries no citation, so it may only ask, or repeat the words of the topic and its own quotes."""
-    known = [Excerpt(topic), *map(Excerpt, quotes)]
-    if count_words(heading) > _LONGEST_HEADING or addresses(heading) or re.search(r"[<>\[\]]", heading):
-        return "it is not a plain heading"
-    asks = heading.endswith(("?", "？", "؟")) and not re.search(r"[.!:;] ", heading)
-    plain = heading.lower() if heading.istitle() or not asks else heading
-    if problem := invented_detail(plain, known, translated=language_of(topic) != "en"):
-        return problem
-    if asks:
-        return None
-    held = set(terms(" ".join([_NEUTRAL_HEADINGS, *(excerpt.text for excerpt in known)])))
-    if not held.issuperset(key_terms(heading)):
-        return "it says what its quotes do not"
-    return reversed_meaning(heading, known[1:])
+def _beyond_the_checker(checked: Checked, cited: Sequence[Quotable], topic: str) -> Checked:
+    """Digits and addresses carry across languages. What passes on those is shown, and marked as unchecked."""
+    text = checked.sentence.text
+    language, original = language_of(text), language_of(" ".join(quote.excerpt.text for quote in cited))
+    if language == original and word_share(text, checked.excerpts) < _RELATED:
+        checked.reason = "too few of its words are in the quote"
+    elif language == original == "en":
+        checked.reason = checked.finding.reason if checked.finding else ""
+    elif language not in (original, language_of(topic)):
+        # Otherwise any other language would be a way round the check.
+        checked.reason = "it is not in the language of the topic"
+    else:
+        # Shared words say little about which sentence a translation came from, but shared digits do.
+        digits = set(re.findall(r"\d+", text))
+        with_digits = [quote for quote in cited if digits.intersection(re.findall(r"\d+", quote.excerpt.text))]
+        for quotes in (checked.quotes if language == original else with_digits, list(cited)):
+            checked.reason = invented_detail(text, [quote.excerpt for quote in quotes], translated=True) or ""
+            if quotes and not checked.reason:
+                return Checked(checked.sentence, "unchecked", quotes=quotes)
+    return checked
 
 
-def _is_translation(text: str, cited: Sequence[Quotable], topic: str) -> bool:
-    """Only into the topic's language: otherwise any other language would be a way round the check."""
-    language = language_of(text)
-    return language != language_of(" ".join(quote.excerpt.text for quote in cited)) and language == language_of(topic)
-
-
-def _check_translation(sentence: Sentence, cited: Sequence[LabelledPassage]) -> Checked:
-    """Words cannot be compared across languages. Digits and addresses can; the rest is marked as unchecked."""
-    quotes = [quotable for passage in cited for quotable in passage.quotables]
-    with_figures = [
-        quote
-        for quote in quotes
-        if set(re.findall(r"\d+", quote.excerpt.text)) & set(re.findall(r"\d+", sentence.text))
-    ]
-    for chosen in (with_figures, quotes):
-        problem = invented_detail(sentence.text, [quote.excerpt for quote in chosen], translated=True)
-        if chosen and not problem:
-            return Checked(sentence, "unchecked", quotes=chosen)
-    return Checked(sentence, reason=problem or "the source says nothing like it")
+def _holds(outer: Citation, inner: Citation) -> bool:
+    return outer.source == inner.source and outer.start <= inner.start and inner.end <= outer.end and outer != inner

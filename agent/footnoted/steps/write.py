@@ -10,10 +10,12 @@ from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure
 from footnoted.journal import Journal
 from footnoted.record import DraftedSentence
-from footnoted.steps.check import Checked, admit_inferences, check_sentence, heading_problem
+from footnoted.steps.check import Checked, admit_inferences
+from footnoted.steps.checking import Checking
 from footnoted.steps.dossier import FURTHER_EVIDENCE, quoted_claim
+from footnoted.steps.headings import heading_problem
 from footnoted.steps.labels import LabelledPassage
-from footnoted_tools.claims.checker import word_share
+from footnoted_tools.claims.features import word_share
 from footnoted_tools.ranking.tokens import count_words
 from footnoted_tools.reading.sentences import sentence_spans
 
@@ -34,6 +36,7 @@ async def write_brief(
     passages: Mapping[str, LabelledPassage],
     max_words: int,
     author: Author,
+    checking: Checking,
     deadline: Deadline,
     journal: Journal,
 ) -> Written:
@@ -51,7 +54,7 @@ async def write_brief(
     headings, sentences = _flattened(draft)
     journal.report(f"Checking {len(sentences)} drafted sentences")
     with journal.step("check", sentences=len(sentences)) as span:
-        checked = [check_sentence(sentence, passages, topic) for sentence in sentences]
+        checked = await checking.check(sentences, passages)
         admit_inferences(checked, passages, topic)
         written = Written(draft=[_as_drafted(entry, passages) for entry in checked])
         written.rejected = [
@@ -60,7 +63,7 @@ async def write_brief(
         span.set_attribute("rejected", [f"{entry.text} ({entry.reason})" for entry in written.rejected])
     if written.rejected:
         with journal.step("repair", sentences=len(written.rejected)):
-            checked = await _repaired(checked, topic, passages, author, deadline, journal)
+            checked = await _repaired(checked, topic, passages, author, checking, deadline, journal)
 
     written.claims = _within(_claims(checked, headings), max_words)
     written.rejected += _check_headings(written.claims, topic)
@@ -101,6 +104,7 @@ async def _repaired(
     topic: str,
     passages: Mapping[str, LabelledPassage],
     author: Author,
+    checking: Checking,
     deadline: Deadline,
     journal: Journal,
 ) -> list[Checked]:
@@ -122,9 +126,13 @@ async def _repaired(
         same_evidence = [entry for entry in failed if set(entry.sentence.evidence) & set(repair.evidence)]
         original = failed[position] if len(repairs.sentences) == len(failed) else (same_evidence or failed)[0]
         # A model that sends its whole draft again has repaired nothing.
-        others = drafted - {original.sentence.text}
-        for sentence in _single_sentences(repair):
-            if sentence.text not in others and (again := check_sentence(sentence, passages, topic)).verdict:
+        fresh = [
+            sentence
+            for sentence in _single_sentences(repair)
+            if sentence.text not in drafted - {original.sentence.text}
+        ]
+        for again in await checking.check(fresh[:3], passages):
+            if again.verdict:
                 replacements.setdefault(id(original), again)
     return [replacements.get(id(entry), entry) for entry in checked]
 

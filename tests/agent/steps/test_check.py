@@ -5,6 +5,8 @@ import pytest
 from tests.samples import COST, FINDING, TOPIC
 from tests.scripts import at, draft, said, steps, texts, writes
 
+pytestmark = pytest.mark.usefixtures("either_checker")
+
 
 def test_faithful_rewording_reaches_the_reader_with_its_quote(ask, use_model):
     reworded = "The gates will cost 41 million crowns to replace."

@@ -1,0 +1,1 @@
+"""`research verify`: audits a report from any tool, or a bundle from this one."""

@@ -1,0 +1,113 @@
+"""Checks a bundle's hashes, offsets and support offline, and on request whether its sources still say the same."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from footnoted.brief import Brief, Claim, Source
+from footnoted.bundles import Bundle
+from footnoted.errors import FootnotedError
+from footnoted.excerpts import cited_excerpts
+from footnoted.integrity import claim_problems, source_problems, texts_by_source
+from footnoted.journal import Progress
+from footnoted.verify.findings import Verification, VerifiedClaim
+from footnoted.verify.pages import Unread, read_pages
+from footnoted_tools.claims.checker import Checker
+from footnoted_tools.reading.formats import read_document, read_text_file
+from footnoted_tools.services import Services
+
+_NOTE_TYPES = (".md", ".markdown", ".mdx", ".txt", ".text", ".html", ".htm", ".xhtml")
+_LARGEST_NOTE = 20 * 2**20
+
+
+async def verify_bundle(bundle: Bundle, services: Services, progress: Progress, *, live: bool) -> Verification:
+    brief, texts = bundle.brief, texts_by_source(bundle.brief, bundle.texts)
+    altered = source_problems(brief, bundle.texts)
+    written = any(claim.verdict != "quoted" for claim in brief.claims)
+    checker = await services.checker.get(progress) if written else None
+    verified = []
+    for claim in brief.claims:
+        verified.append(_offline(claim, brief, texts, altered, checker))
+        # Lets Ctrl-C through.
+        await asyncio.sleep(0)
+
+    if live:
+        cited = {citation.source for claim in brief.claims for citation in claim.citations}
+        sources = {source.id: source for source in brief.sources if source.id in cited}
+        current = await _current_texts(sources, services, progress)
+        verified = [
+            entry
+            for claim, offline in zip(brief.claims, verified, strict=True)
+            for entry in (offline.verdict in ("supported", "unchecked") and _live(claim, sources, current)) or [offline]
+        ]
+    return Verification(
+        claims=verified,
+        problems=[f"Source {id}: {problem}." for id, problem in altered.items()],
+        limitations=[checker.limitation] if checker and checker.limitation else [],
+        checker=checker.name if checker else None,
+    )
+
+
+def _offline(
+    claim: Claim, brief: Brief, texts: Mapping[str, str], altered: Mapping[str, str], checker: Checker | None
+) -> VerifiedClaim:
+    if not claim.citations:
+        return VerifiedClaim(text=claim.text, url=None, verdict="unsupported", reason="its citation has been removed")
+    first = next((cited for cited in claim.citations if cited.source in altered), claim.citations[0])
+    url = next((source.url for source in brief.sources if source.id == first.source), None)
+    entry = VerifiedClaim(text=claim.text, url=url, verdict="supported", quote=first.quote, reason="it is the quote")
+    if problem := altered.get(first.source) or next(claim_problems(claim, texts), None):
+        entry.verdict, entry.reason = "changed", problem
+    elif claim.verdict != "quoted" and checker:
+        finding = checker.check(claim.text, cited_excerpts(claim.citations, brief.sources))
+        entry.verdict, entry.reason = finding.verdict, finding.reason
+        if finding.verdict == "unsupported" and not finding.by_rule:
+            if claim.verdict == "inference":
+                entry.verdict, entry.reason = "unchecked", "the brief marks it as an inference"
+            elif checker.name == "lexical" and (brief.checker or "").startswith("nli"):
+                entry.verdict, entry.reason = "unchecked", "the lexical check cannot confirm what the model passed"
+    return entry
+
+
+def _live(claim: Claim, sources: Mapping[str, Source], current: Mapping[str, str | Unread]) -> list[VerifiedClaim]:
+    """One entry for each quote that no longer stands. It may have moved within its page."""
+    found = []
+    for citation in claim.citations:
+        url, text = sources[citation.source].url, current[citation.source]
+        if isinstance(text, Unread):
+            found.append(text.verdict_on(claim.text, url))
+        elif " ".join(citation.quote.split()) not in text:
+            reason = "the source no longer has these words"
+            found.append(
+                VerifiedClaim(text=claim.text, url=url, verdict="changed", quote=citation.quote, reason=reason)
+            )
+    return found
+
+
+async def _current_texts(
+    sources: Mapping[str, Source], services: Services, progress: Progress
+) -> dict[str, str | Unread]:
+    pages = await read_pages((source.url for source in sources.values() if not source.name), services, progress)
+    current: dict[str, str | Unread] = {}
+    for id, source in sources.items():
+        found = _read_note(source.url) if source.name else pages[source.url]
+        current[id] = (
+            found
+            if isinstance(found, Unread)
+            else " ".join((found if isinstance(found, str) else found.content).split())
+        )
+    return current
+
+
+def _read_note(url: str) -> str | Unread:
+    """The path comes from the bundle, so the file's words are only searched for the quote, and never shown."""
+    try:
+        path = Path(url2pathname(urlsplit(url).path))
+        is_local = url.startswith("file:///") and not path.drive.startswith(("\\", "/"))
+        if is_local and path.suffix.lower() in _NOTE_TYPES and path.is_file() and path.stat().st_size <= _LARGEST_NOTE:
+            return read_document(read_text_file(path), labelled_html="htm" in path.suffix.lower()).readable
+    except (FootnotedError, OSError, ValueError):
+        return Unread("no answer", "The note cannot be read. Check its permissions.")
+    return Unread("dead link", "The note is not on this machine. Verify without --live, or where the notes are.")

@@ -1,0 +1,93 @@
+"""A report in Markdown, HTML or plain text, as blocks of text with its links marked."""
+
+import re
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+# Private-use characters stand for markup in a block's text: a link is OPEN target MIDDLE words CLOSE.
+OPEN, MIDDLE, CLOSE, BRACKET = "\ue000", "\ue001", "\ue002", "\ue003"
+_PRIVATE = re.compile("[\ue000-\ue003]")
+_BLOCKS = frozenset(
+    "p div li tr dt dd blockquote section article main aside ul ol dl table caption figure figcaption header footer "
+    "details summary h1 h2 h3 h4 h5 h6 hr".split()
+)
+_SKIPPED = frozenset("script style template nav pre svg button form thead s del strike".split())
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,60}?---[ \t]*\n")
+_FOOTNOTE = re.compile(r"^ {0,3}\[(\^[^\]\s]+|\d+)\]:[ \t]*(.*(?:\n[ \t]+(?!\[\^?\w+\]:)\S.*)*)", re.M)
+_NUMBERED_REFERENCE = re.compile(r"\[([^\[\]^]*[^\W\d_][^\[\]]*)\]\[(\d+)\]")
+_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1", re.M | re.S)
+
+
+@dataclass
+class Block:
+    text: str = ""
+    heading: int = 0
+    """Its level, or 0 if it is no heading."""
+    number: int | None = None
+    """Its number in an ordered list."""
+    ids: list[str] = field(default_factory=list)
+    is_footnote: bool = False
+
+
+def markdown_blocks(text: str) -> list[Block]:
+    text = _FENCED.sub("", _FRONT_MATTER.sub("", _PRIVATE.sub("", text)))
+    # Taken out first: Markdown would read `[1][2]` as one link, and a footnote as a link definition.
+    definitions = dict(_FOOTNOTE.findall(text))
+    text = _NUMBERED_REFERENCE.sub(
+        lambda link: f"{link[1]}[{link[2]}]" if link[2] in definitions else link[0], _FOOTNOTE.sub("", text)
+    )
+    # Indented text is no code in a plain-text report.
+    parser = MarkdownIt().enable(["table", "strikethrough"]).disable("code")
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    references: dict[str, object] = {}
+    blocks = html_blocks(parser.render(text, references))
+    for label, definition in definitions.items():
+        words = " ".join(block.text for block in html_blocks(parser.renderInline(definition, references)))
+        blocks.append(Block(words, ids=[label], is_footnote=True))
+    return blocks
+
+
+def html_blocks(html: str) -> list[Block]:
+    body = LexborHTMLParser(_PRIVATE.sub("", html)).body
+    blocks = [Block()]
+    # A stack and not recursion, since a page can nest without limit. A string is text to add when it is reached.
+    pending: list[tuple[LexborNode | str | None, bool]] = [(body, False)] if body else []
+    numbers: dict[int, int] = {}
+    while pending:
+        node, in_code = pending.pop()
+        if node is None:
+            blocks.append(Block())
+        elif isinstance(node, str):
+            blocks[-1].text += node
+        elif node.tag == "-text":
+            text = node.text()
+            blocks[-1].text += text.replace("[", BRACKET).replace("://", f":{BRACKET}/") if in_code else text
+        elif node.tag not in _SKIPPED:
+            before, after = _around(node, blocks, numbers)
+            blocks[-1].text += before
+            children = [(child, in_code or node.tag == "code") for child in node.iter(include_text=True)]
+            pending += [(None if node.tag in _BLOCKS else after, False), *reversed(children)]
+    return [block for block in blocks if block.text.strip()]
+
+
+def _around(node: LexborNode, blocks: list[Block], numbers: dict[int, int]) -> tuple[str, str]:
+    """Opens a block if the element is one, and gives the text that stands for its start and its end."""
+    tag, attributes = node.tag or "", node.attributes
+    if tag in _BLOCKS:
+        # An empty block stays open, so that a paragraph keeps the number and the id of its list item.
+        if blocks[-1].text.strip():
+            blocks.append(Block())
+        blocks[-1].heading = int(tag[1]) if re.fullmatch(r"h[1-6]", tag) else 0
+    if tag == "li" and (parent := node.parent) and parent.tag == "ol":
+        first = parent.attributes.get("start") or "1"
+        numbers[parent.mem_id] = blocks[-1].number = (
+            numbers.get(parent.mem_id, int(first[:9]) - 1 if first.isdecimal() else 0) + 1
+        )
+    blocks[-1].ids += [f"#{name}" for name in (attributes.get("id"), attributes.get("name")) if name]
+    if tag == "a" and attributes.get("href"):
+        return f"{OPEN}{''.join((attributes['href'] or '').split())}{MIDDLE}", CLOSE
+    if tag == "sup" and re.fullmatch(r"[\d,–\- ]+", node.text()) and node.css_first("a") is None:
+        return ("^", "") if blocks[-1].text[-1:].isdigit() else ("[", "]")
+    return {"br": ("\n", ""), "td": ("", "; "), "th": ("", "; ")}.get(tag, ("", ""))

@@ -1,0 +1,75 @@
+"""Reads cited pages through the guarded fetcher, each once, and tells one kind of failure from another."""
+
+import asyncio
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from mcp import Client
+
+from footnoted.journal import Progress
+from footnoted.settings import without_credentials
+from footnoted.tools import Tools
+from footnoted.verify.findings import Obstacle, VerifiedClaim
+from footnoted.wording import counted
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.results import PageWindow
+from footnoted_tools.server import build_server
+from footnoted_tools.services import Services
+
+_MAX_PARALLEL = 8
+_WALL = re.compile(
+    r"just a moment|verify (?:that )?you are (?:a )?human|checking your browser|access denied|captcha|"
+    r"enable (?:javascript|cookies)|(?:log|sign) ?in to (?:continue|read|view)|subscribe to (?:continue|read)",
+    re.I,
+)
+_LONGEST_WALL = 600
+
+
+@dataclass(frozen=True)
+class Unread:
+    obstacle: Obstacle | None
+    """None when the page is there, in a form that cannot be read."""
+    reason: str
+
+    def verdict_on(self, text: str, url: str | None) -> VerifiedClaim:
+        return VerifiedClaim(
+            text=text,
+            url=url and without_credentials(url),
+            verdict="unreachable" if self.obstacle else "unchecked",
+            reason=self.reason,
+            obstacle=self.obstacle,
+        )
+
+
+async def read_pages(urls: Iterable[str], services: Services, progress: Progress) -> dict[str, PageWindow | Unread]:
+    distinct, slots = list(dict.fromkeys(urls)), asyncio.Semaphore(_MAX_PARALLEL)
+    if not distinct:
+        return {}
+    progress(f"Reading {counted(len(distinct), 'page')}")
+
+    async def read(url: str, tools: Tools) -> PageWindow | Unread:
+        if url.lower().startswith("file:"):
+            return Unread(None, "A report cannot have local files read. For a brief, use: research export")
+        try:
+            async with slots:
+                page = await tools.fetch_page(url)
+        except ToolFailure as failure:
+            return Unread(_obstacle(failure), failure.message)
+        if len(page.content) < _LONGEST_WALL and _WALL.search(f"{page.title} {page.content}"):
+            return Unread("blocked page", "It shows a login or a test for robots. Open it in a browser.")
+        return page
+
+    async with Client(build_server(services)) as client:
+        return dict(zip(distinct, await asyncio.gather(*(read(url, Tools(client)) for url in distinct)), strict=True))
+
+
+def _obstacle(failure: ToolFailure) -> Obstacle | None:
+    status = failure.details.get("status")
+    if failure.code in ("UNSUPPORTED_CONTENT", "EMPTY_CONTENT", "RESPONSE_TOO_LARGE"):
+        return None
+    if failure.code == "URL_BLOCKED" or status in (401, 402, 403, 407, 429, 451, 999):
+        return "blocked page"
+    return (
+        "no answer" if failure.code in ("UPSTREAM_TIMEOUT", "INTERNAL_ERROR") or (status or 0) >= 500 else "dead link"
+    )

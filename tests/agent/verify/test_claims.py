@@ -1,0 +1,56 @@
+"""However a report cites, the same claims and URLs come out."""
+
+from pathlib import Path
+
+import pytest
+
+from footnoted.verify.claims import read_claims
+
+A, B, C = "https://a.example/dam", "https://b.example/Gate_(water)", "https://c.example/?id=3&p=1"
+ONE, TWO = "The dam is 74.5 m tall.", "Its gates cost 41 million."
+LIST = f"1. Dam report. {A}\n2. [Gates](<{B}>)\n3. <{C}>\n"
+
+
+def claims(text, name="report.md"):
+    return [(claim.text, [cited.url for cited in claim.references]) for claim in read_claims(text, Path(name))]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"# Dams are big\n\n{ONE}[1] {TWO}[2][3]\n\n## Sources\n\n{LIST}",
+        f"{ONE[:-1]} [1]. {TWO[:-1]} [2, 3].\n\n**References:**\n\n{LIST}",
+        f"{ONE} [1] {TWO} [2-3]\n\n{LIST}",
+        f"{ONE[:-1]}[1].\n{TWO[:-1]} [2]–[3].\n\nSOURCES\n[1] Dam report, {A}.\n[2] {B}\n[3] Costs ({C})\n",
+        f'- {ONE}[1]\n- {TWO}[2][3]\n\n[1]: {A}\n[2]: {B} "Gates"\n[3]: <{C}>\n',
+        f"{ONE}[^dam] {TWO}[^2][^3]\n\n[^dam]: [Report]({A}#:~:text=x), p. 4\n[^2]: See\n    {B}\n[^3]: {C}\n",
+        f"The dam is [74.5 m tall]({A}). Its [gates]({B}) cost [41 million]({C}).",
+        f"The dam is [74.5 m tall][dam]. Its [gates][2] cost [41 million][].\n\n[dam]: {A}\n[2]: {B}\n[41 million]: {C}",
+        f"{ONE[:-1]} ([Board, 2024]({A})). {TWO[:-1]} ([Gazette, n.d.]({B}); [Ledger]({C})).",
+        f"{ONE} [source]({A}) {TWO} [[2]]({B}), [c.example]({C})",
+        f"{ONE[:-1]} ({A}).\n\n{TWO} Sources: {B} {C}",
+        f"---\ntitle: x\n---\n> **The dam** is 74.5 m tall.<sup>1</sup> {TWO}<sup>2,3</sup>\n\n```\nnot a claim [1]\n```\n\n# Bibliography\n{LIST}",
+        f'<html><body><nav><a href="{C}">Go back to the home page</a></nav><h1>Dams</h1><p>{ONE}<sup><a href="#n1">1</a></sup> {TWO}<a href="#n2">[2]</a><a href="#n3">[3]</a></p>'
+        f'<ol><li id="n1"><p><a href="#r1">^</a> <a href="{A}">Dam report</a></p><li id="n2">{B}<li id="n3"><a href="{C.replace("&", "&amp;")}">x</a></ol>',
+    ],
+    ids=range(13),
+)
+def test_styles_of_citation(text):
+    assert claims(text) == [(ONE, [A]), (TWO, [B, C])]
+
+
+def test_code_and_links_within_the_site_are_not_citations():
+    text = f"Read `items[1]` from `{A}` as [the guide](guide.md) says in [2024].\n\n## Sources\n\n{LIST}"
+    assert claims(text) == [(f"Read items[1] from {A} as the guide says in [2024].", [])]
+
+
+def test_numbered_claims_are_not_taken_for_a_list_of_sources():
+    assert claims(f"1. The dam is [74.5 m tall]({A}).\n2. {TWO} ({B})") == [(ONE, [A]), (TWO, [B])]
+
+
+def test_text_after_the_sources_is_read_again():
+    assert claims(f"## Sources\n\n{LIST}\n## Appendix\n\n{ONE}[1]") == [(ONE, [A])]
+
+
+def test_table_row_is_one_claim():
+    assert claims(f"| Dam | Height |\n|---|---|\n| Orlen | 74 m [1] |\n\n[1]: {A}") == [("Orlen; 74 m", [A])]
