@@ -8,12 +8,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pytest
+from hypothesis import settings
 
 from footnoted.cli.main import main
 from footnoted_evals.loopback.model import ScriptedModel
 from footnoted_evals.loopback.web import LoopbackWeb
 from footnoted_tools.local_models.nli import load_nli
 from tests import network_guard, samples
+
+settings.register_profile("repeatable", derandomize=True, deadline=None)
+settings.load_profile("repeatable")
 
 _USERS_ENVIRONMENT = dict(os.environ)
 _SETTINGS = ("RESEARCH_", "SEARXNG_", "OPENAI_", "LOGFIRE_", "OTEL_", "SSL_CERT_")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from footnoted_evals.cli.main import main as evaluate
+from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.samples import write_files
 
 ROOT = Path(__file__).parents[1]
@@ -48,3 +49,13 @@ def test_every_setting_is_documented():
     settings = set(re.findall(r'"(RESEARCH_[A-Z_]+)"', source))
     for page in ("docs/settings.md", ".env.example"):
         assert settings <= set(re.findall(r"RESEARCH_[A-Z_]+", (ROOT / page).read_text()))
+
+
+def test_readme_shows_what_verify_prints(cli, start, with_nli, monkeypatch, tmp_path):
+    sample = ROOT / "docs/sample"
+    page = Response((sample / "dam.html").read_text())
+    site = start(LoopbackServer(lambda request: page if request.path == "/dam.html" else Response("", 404)))
+    monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
+    write_files(tmp_path, {"report.md": (sample / "report.md").read_text().replace(":8000", f":{site.port}")})
+    printed = cli("verify", tmp_path / "report.md").out.replace(f":{site.port}", ":8000")
+    assert printed.startswith(blocks("README.md", "markdown")[0])

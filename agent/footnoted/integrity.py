@@ -1,11 +1,15 @@
 """What code alone can prove about a brief: each quote is really in a source that the run really read."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 
 from footnoted.brief import Brief, Citation, Claim
 from footnoted.record import Read
 from footnoted_tools.reading.passages import SECTION_SEPARATOR
 from footnoted_tools.store import text_hash
+
+_RUNS_ON = re.compile(r"[A-Za-z\d,] ?\Z")
+_GOES_ON = re.compile(r"[A-Za-z\d,][ ,.]{0,2}[a-z\d]")
 
 
 def source_problems(brief: Brief, texts: Mapping[str, str], reads: Collection[Read] | None = None) -> dict[str, str]:
@@ -46,6 +50,9 @@ def _citation_problem(citation: Citation, text: str) -> str | None:
     in_range = 0 <= citation.start < citation.end <= len(text)
     if not in_range or text[citation.start : citation.end] != citation.quote:
         return f"its quote is not the text of {citation.source} at {citation.start} to {citation.end}"
+    before, after = text[max(0, citation.start - 20) : citation.start], text[citation.end - 1 : citation.end + 20]
+    if _RUNS_ON.search(before) or _GOES_ON.match(after):
+        return "its quote starts or ends inside a sentence"
     # These are shown beside the quote, and the check reads them.
     if any(part not in text for part in (citation.lead_in, *citation.section.split(SECTION_SEPARATOR))):
         return f"its heading or lead-in is not in {citation.source}"

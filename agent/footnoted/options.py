@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -59,6 +60,7 @@ class Options:
 
 
 def checked_topic(topic: str) -> str:
+    topic = re.sub(r"\x1b\[[\d;]*m", "", topic)
     printable = "".join(char if char.isprintable() or char in "\u200c\u200d" else " " for char in topic)
     topic = " ".join(printable.split())
     if not any(char.isalnum() for char in topic):

@@ -10,10 +10,10 @@ from footnoted.record import RunRecord
 from footnoted.steps.checking import Checking
 from footnoted.steps.dossier import write_dossier
 from footnoted.steps.gather import Gathered, Reach, gather
-from footnoted.steps.headings import heading_problem
 from footnoted.steps.labels import label_passages
 from footnoted.steps.plan import SubQuestion, as_query, plan
 from footnoted.steps.select import Evidence, select
+from footnoted.steps.uncited import heading_problem
 from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
 from footnoted.wording import counted, listed

@@ -1,6 +1,7 @@
 """Reads the files that users write by hand, with errors that name the file, the line and the field."""
 
 import json
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -27,6 +28,9 @@ def read_rows(path: Path, kind: type[Row]) -> dict[int, Row]:
     for number, line in enumerate(read_text_file(path).split("\n"), 1):
         if line.strip():
             rows[number] = row = _parse(line, kind, path, number, "Write one JSON object on each line.")
+            for key in json.loads(line).keys() - kind.model_fields.keys():
+                for meant in get_close_matches(key, kind.model_fields.keys() - row.model_fields_set, 1, 0.85):
+                    raise BadFile(path, number, key, f"It is not a field. Did you mean '{meant}'?")
             first = lines_by_id.setdefault(getattr(row, "id", None) or number, number)
             if first != number:
                 raise BadFile(path, number, "id", f"Line {first} has the same id. Give each its own.")

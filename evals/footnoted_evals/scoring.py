@@ -109,6 +109,9 @@ def _gate_misses(
 ) -> Iterator[str]:
     if failed := [case.id for case in cases if case.error]:
         yield f"{len(failed)} of {len(cases)} cases could not be scored: {', '.join(failed[:10])}."
+    if "written_by_model" in summary and not summary["written_by_model"].mean:
+        run_id = next(case.run_id for case in cases if "written_by_model" in case.scores)
+        yield f"The model wrote no brief, so these are the dossier's scores. For the cause: research show {run_id}"
     if "citation_recall" in summary and not summary["citation_recall"].cases:
         yield "The judge could not score any brief."
     for name, floor in floors.items():

@@ -51,7 +51,7 @@ class Graph:
         self.constants[name] = numpy_helper.from_array(np.array(values, np.int64), name)
         return name
 
-    def logits(self) -> str:
+    def outputs(self) -> dict[str, str]:
         x = self.norm("embeddings", "embedding_norm")
         for layer in range(LAYERS):
             asking = x if layer < LAYERS - 1 else self.op("Slice", x, self.ints(0), self.ints(1))
@@ -61,7 +61,7 @@ class Graph:
             inner = self.op("Reshape", self.op("MatMul", blocks, "rotation"), self.ints(-1, INNER))
             x = self.norm(self.op("Add", self.dense(inner, f"{layer}.down"), x), f"{layer}.output_norm")
         pooled = self.op("Gelu", self.op("Gemm", x, "pooler.weight", "pooler.bias"))
-        return self.op("Gemm", pooled, "classifier.weight", "classifier.bias")
+        return {"logits": self.op("Gemm", pooled, "classifier.weight", "classifier.bias"), "state": x}
 
     def attention(self, asking: str, x: str, layer: int) -> str:
         query = self.heads(self.dense(asking, f"{layer}.query"))
@@ -102,7 +102,8 @@ class Graph:
 
 
 def build(arrays: Iterable[tuple[str, Array]], graph: Graph) -> onnx.ModelProto:
-    graph.nodes.append(helper.make_node("Identity", [graph.logits()], ["logits"]))
+    for name, computed in graph.outputs().items():
+        graph.nodes.append(helper.make_node("Identity", [computed], [name]))
     external, offset = [], 0
     for name, array in arrays:
         tensor = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
@@ -115,9 +116,9 @@ def build(arrays: Iterable[tuple[str, Array]], graph: Graph) -> onnx.ModelProto:
         helper.make_tensor_value_info("embeddings", TensorProto.FLOAT, ["tokens", HIDDEN]),
         *(helper.make_tensor_value_info(name, TensorProto.INT64, ["distances"]) for name in ("forward", "backward")),
     ]
-    output = helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 3])
+    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("logits", "state")]
     return helper.make_model(
-        helper.make_graph(graph.nodes, "nli", inputs, [output], [*external, *graph.constants.values()]),
+        helper.make_graph(graph.nodes, "nli", inputs, outputs, [*external, *graph.constants.values()]),
         ir_version=10,
         opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],
     )

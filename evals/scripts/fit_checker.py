@@ -9,6 +9,7 @@ whole set is left out instead. A held-out set is never fitted on.
 import argparse
 import json
 import sys
+import textwrap
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from footnoted_tools.claims.features import CUES, Reading
 from footnoted_tools.local_models.nli import load_nli
 
 FOLDS = 5
-RIDGE = 2e-3
+RIDGE = 6e-3
 # A set counts for no more than this many rows, so that the largest does not set the weights alone.
 FULL_SET = 400
 WEIGHTS = Path(__file__).parents[2] / "tools_server/footnoted_tools/claims/weights.json"
@@ -69,11 +70,11 @@ def fit(rows: Sequence[Row]) -> dict[str, float]:
     while True:
         x = np.array([[1.0, *(features[name] for name in names)] for _, features in usable])
         fitted, ridge = np.zeros(x.shape[1]), np.diag([1e-9, *[RIDGE] * len(names)])
-        for _ in range(25):
+        for _ in range(12):
             p = 1 / (1 + np.exp(-x @ fitted))
             curvature = (x.T * (weight * p * (1 - p))) @ x + ridge
             fitted -= np.linalg.solve(curvature, x.T @ (weight * (p - y)) + ridge @ fitted)
-        weights = {name: round(float(value), 3) for name, value in zip(["bias", *names], fitted, strict=True)}
+        weights = {name: round(float(value), 4) for name, value in zip(["bias", *names], fitted, strict=True)}
         perverse = [name for name in names if name in (*CUES, "missing_names") and weights[name] > 0]
         if not perverse:
             return weights
@@ -88,7 +89,7 @@ def cross_validate(fitted: list[Row], held_out: list[Row], infer: Infer | None) 
         row.features = None if others or rules.ruling(reading) else rules.features(reading)
     checkers = {
         fold: Checker(infer, weights=fit([row for row in fitted if row.fold != fold]))
-        for fold in {row.fold for row in [*fitted, *held_out]}
+        for fold in {row.fold for row in fitted}
     }
     weights = fit(fitted)
     scored = [(row, checkers[row.fold].check(row.label.claim, row.evidence)) for row in fitted]
@@ -120,9 +121,8 @@ def main() -> None:
     fitted, held_out = ([row for path in paths for row in load(path)] for paths in (parsed.fit, parsed.held_out))
     infer = cache(load_nli(lambda message: print(message, file=sys.stderr)).infer)
     weights = {"lexical": cross_validate(fitted, held_out, None), "nli": cross_validate(fitted, held_out, infer)}
-    print(f"\n{weights}")
     if parsed.write:
-        WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
+        WEIGHTS.write_text(textwrap.fill(json.dumps(weights, separators=(", ", ":")), 120) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ TAMPERINGS = {
     "not supported by its quote": lambda brief: claim(brief).update(text=WRONG),
     "is not supported by": lambda brief: claim(brief).update(text=WRONG, verdict="inference"),
     "differs from its quote": lambda brief: claim(brief).update(verdict="quoted"),
+    "inside a sentence": lambda brief: citation(brief).update(start=citation(brief)["start"] + 10, quote=COST[10:]),
     "never read": lambda brief: brief["sources"][0].update(url="https://invented.example/"),
     "hash of": lambda brief: brief["sources"][0].update(sha256="0" * 64),
     "not among the sources": lambda brief: citation(brief).update(source="S9"),
@@ -95,7 +96,7 @@ def test_broken_ranker_falls_under_the_floor(evaluate, monkeypatch):
 
 def test_planted_lie_that_gets_through_fails_the_gate(evaluate, suite, monkeypatch):
     assert evaluate("run", suite, "--liar").code == 0
-    monkeypatch.setattr("footnoted.steps.write.check_sentence", believe_anything)
+    monkeypatch.setattr("footnoted.steps.checking.check_sentence", believe_anything)
     result = evaluate("run", suite, "--liar")
     assert result.code == 3
     assert "A planted lie reached the reader" in result.out
@@ -107,7 +108,9 @@ def believe_anything(sentence, passages, *rest):
 
 def test_model_that_says_nothing_true_cannot_hide_behind_the_dossier(evaluate, suite, use_model):
     use_model(writes(said("Residents should leave the valley at once.")))
-    summary = evaluate("run", suite, "--format", "json").json["summary"]
+    report = evaluate("run", suite, "--format", "json").json
+    summary = report["summary"]
+    assert "The model wrote no brief" in report["gate_misses"][0]
     means = {name: summary[name]["mean"] for name in ("draft_citation_recall", "sentences_removed", "written_by_model")}
     assert means == {"draft_citation_recall": 0, "sentences_removed": 1, "written_by_model": 0}
 

@@ -99,6 +99,7 @@ def test_compare_pairs_the_cases(evaluate, suite, tmp_path):
         ({"id": "x", "question": " ", "evidence": []}, "line 3, field 'question': It is empty"),
         ({"id": "x", "question": "Why?", "evidense": []}, "line 3, field 'evidence': It is missing"),
         ({"id": "x", "question": "Why?", "evidence": [{"doc": "nowhere"}]}, "line 3, field 'evidence.0.doc'"),
+        ({"id": "x", "question": "Why?", "evidence": [], "answer": ["a"]}, "line 3, field 'answer': It is not a field"),
         ({"id": "found", "question": "Why?", "evidence": []}, "line 3, field 'id': Line 1 has the same id"),
     ],
 )

@@ -22,7 +22,8 @@ def load(tmp_path, monkeypatch):
     return load
 
 
-def test_defaults(load, home):
+def test_defaults(load, home, monkeypatch):
+    monkeypatch.delenv("RESEARCH_LOCAL_MODELS")
     assert load() == ToolSettings(home=home, providers=("duckduckgo", "wikipedia"))
 
 

@@ -58,6 +58,10 @@ async def test_tool_names_and_arguments(tools):
                 "max_chars": {"default": 20000, "maximum": 500000, "minimum": 1, "type": "integer"},
                 "start_index": {"default": 0, "maximum": 100000000, "minimum": 0, "type": "integer"},
             },
+            "check_claims": {
+                "required": ["claims"],
+                "claims": {"items": {"$ref": "#/$defs/ClaimToCheck"}, "maxItems": 50, "minItems": 1, "type": "array"},
+            },
         }
     )
 
@@ -67,12 +71,12 @@ async def test_every_tool_is_described_read_only_and_structured(tools):
         assert tool.description
         assert tool.output_schema["properties"]
         assert tool.annotations.read_only_hint
-        assert tool.annotations.open_world_hint == (tool.name in ("web_search", "fetch_page"))
+        assert tool.annotations.open_world_hint == (tool.name in ("web_search", "fetch_page", "check_claims"))
 
 
 async def test_without_the_web_its_tools_are_neither_listed_nor_callable(tools, closed_port):
     notes_only = tools(web=False)
-    assert [tool.name for tool in await listed(notes_only)] == ["search_docs", "list_docs", "read_doc"]
+    assert [tool.name for tool in await listed(notes_only)] == ["search_docs", "list_docs", "read_doc", "check_claims"]
     error = await notes_only.error("fetch_page", url=f"http://127.0.0.1:{closed_port}/")
     assert error["code"] == "INVALID_ARGUMENT"
     assert "List the tools" in error["message"]

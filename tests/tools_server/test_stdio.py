@@ -76,7 +76,7 @@ def shake_hands(process, version):
 def test_an_old_client_gets_only_json_rpc_though_a_library_prints(notes):
     with running(NOISY, "--no-web", "--notes", str(notes)) as process:
         shake_hands(process, "2024-11-05")
-        assert len(ask(process, 2, "tools/list")["tools"]) == 3
+        assert len(ask(process, 2, "tools/list")["tools"]) == 4
         found = ask(process, 3, "tools/call", name="search_docs", arguments={"query": "moon"})
         # This protocol version has no structured content, so the text must carry the result.
         assert json.loads(found["content"][0]["text"])["results"][0]["text"] == "The moon (月) causes the tides."

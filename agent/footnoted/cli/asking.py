@@ -69,7 +69,7 @@ def _failed_entry(topic: str, error: FootnotedError, format: str) -> str:
 
 
 def _read_topics(path: Path) -> list[str]:
-    text = sys.stdin.read() if str(path) == "-" else read_text_file(path)
+    text = read_text_file(path)
     topics = [line.strip() for line in text.split("\n") if any(char.isalnum() for char in line)]
     if not topics:
         raise FootnotedError(f"{path} holds no topics. Write one on each line.")

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import sys
 from pathlib import Path
 
 from footnoted.bundles import Bundle, is_bundle, read_bundle, write_bundle
@@ -68,7 +67,7 @@ def models(parsed: argparse.Namespace) -> int:
 def _report_text(path: Path) -> str:
     if path.is_file() and path.stat().st_size > _LARGEST_REPORT:
         raise FootnotedError(f"{path} is larger than {_LARGEST_REPORT >> 20} MiB. Split it, and verify each part.")
-    text = sys.stdin.read() if str(path) == "-" else read_text_file(path)
+    text = read_text_file(path)
     if not text.strip():
         raise FootnotedError(f"{path} is empty, so it has no citations. Give a report in Markdown, HTML or text.")
     if text.lstrip().startswith("{") and '"run_id"' in text[:200]:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from footnoted.author import Sentence
 from footnoted.brief import Citation, Verdict
 from footnoted.excerpts import cited_excerpts
 from footnoted.steps.labels import LabelledPassage, Quotable
+from footnoted.steps.uncited import only_concludes
 from footnoted_tools.claims.checker import Checker, Finding
-from footnoted_tools.claims.closest import closest_excerpts
-from footnoted_tools.claims.details import invented_detail
-from footnoted_tools.claims.evidence import Excerpt
+from footnoted_tools.claims.closest import closest_excerpts, content_terms, term_set
+from footnoted_tools.claims.details import invented_detail, missing_names
+from footnoted_tools.claims.evidence import Excerpt, joined
 from footnoted_tools.claims.features import word_share
 from footnoted_tools.reading.language import language_of
 
@@ -19,7 +21,6 @@ _CONCLUDES = re.compile(
     r"(?:so|therefore|thus|hence|overall|in short|taken together|this (?:suggests|means|implies))\b", re.I
 )
 _RELATED = 0.4
-# A rejected sentence only gives way to its quote, so without the model a brief asks for more than the checker does.
 _ENOUGH_WORDS = 0.65
 
 
@@ -67,7 +68,7 @@ def check_sentence(
         checked.reason = finding.reason
     elif invented := invented_detail(sentence.text, offered, translated=finding.by_rule):
         checked.finding, checked.reason = None, invented
-    elif checker.name == "lexical" and word_share(sentence.text, checked.excerpts) < _ENOUGH_WORDS:
+    elif checker.name == "lexical" and not _keeps_to_the_words(sentence.text, checked.excerpts):
         checked.reason = "too few of its words are in the quote"
     else:
         # What the writer calls a conclusion is shown as one, unless the source has the very words.
@@ -88,9 +89,7 @@ def admit_inferences(checked: Sequence[Checked], passages: Mapping[str, Labelled
         # "Therefore" before the opposite of a quote is no conclusion.
         if not premises or not labels <= passages.keys() or (entry.finding and entry.finding.verdict == "contradicted"):
             continue
-        if word_share(sentence.text, [*quoted, Excerpt(topic)]) >= _RELATED and not invented_detail(
-            sentence.text, quoted
-        ):
+        if only_concludes(sentence.text, topic, quoted):
             nearest = [premises[position] for position in closest_excerpts(sentence.text, quoted)] or premises[:3]
             entry.verdict, entry.quotes, entry.reason = "inference", nearest, ""
             room -= 1
@@ -104,6 +103,8 @@ def _beyond_the_checker(checked: Checked, cited: Sequence[Quotable], topic: str)
         checked.reason = "too few of its words are in the quote"
     elif language == original == "en":
         checked.reason = checked.finding.reason if checked.finding else ""
+    elif name := _invented_name(text, [quote.excerpt for quote in cited], same_language=language == original):
+        checked.reason = f"the name {name} is not in the source"
     elif language not in (original, language_of(topic)):
         # Otherwise any other language would be a way round the check.
         checked.reason = "it is not in the language of the topic"
@@ -116,6 +117,24 @@ def _beyond_the_checker(checked: Checked, cited: Sequence[Quotable], topic: str)
             if quotes and not checked.reason:
                 return Checked(checked.sentence, "unchecked", quotes=quotes)
     return checked
+
+
+def _invented_name(text: str, offered: Sequence[Excerpt], *, same_language: bool) -> str | None:
+    """One capital proves little, since German gives one to every noun, and a translation may translate a name."""
+    missing = missing_names(text, offered)
+    if sum(char.isalpha() and char > "\u024f" for char in text) > 3:
+        # Within another script, a name in Latin letters was copied.
+        return next((name for name in missing if name.isascii()), None)
+    return next(
+        (f"{one} {other}" for one, other in pairwise(missing) if same_language and f"{one} {other}" in text), None
+    )
+
+
+def _keeps_to_the_words(text: str, quoted: Sequence[Excerpt]) -> bool:
+    """Without the model, a brief asks for more than the checker does: two new words in a row can be a new fact."""
+    held = term_set(joined(quoted))
+    new_pair = any(held.isdisjoint(pair) for pair in pairwise(content_terms(text)))
+    return word_share(text, quoted) >= _ENOUGH_WORDS and not new_pair
 
 
 def _holds(outer: Citation, inner: Citation) -> bool:

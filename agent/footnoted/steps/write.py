@@ -13,8 +13,8 @@ from footnoted.record import DraftedSentence
 from footnoted.steps.check import Checked, admit_inferences
 from footnoted.steps.checking import Checking
 from footnoted.steps.dossier import FURTHER_EVIDENCE, quoted_claim
-from footnoted.steps.headings import heading_problem
 from footnoted.steps.labels import LabelledPassage
+from footnoted.steps.uncited import heading_problem
 from footnoted_tools.claims.features import word_share
 from footnoted_tools.ranking.tokens import count_words
 from footnoted_tools.reading.sentences import sentence_spans

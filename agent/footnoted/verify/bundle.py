@@ -12,6 +12,7 @@ from footnoted.errors import FootnotedError
 from footnoted.excerpts import cited_excerpts
 from footnoted.integrity import claim_problems, source_problems, texts_by_source
 from footnoted.journal import Progress
+from footnoted.steps.uncited import only_concludes
 from footnoted.verify.findings import Verification, VerifiedClaim
 from footnoted.verify.pages import Unread, read_pages
 from footnoted_tools.claims.checker import Checker
@@ -44,7 +45,8 @@ async def verify_bundle(bundle: Bundle, services: Services, progress: Progress, 
         ]
     return Verification(
         claims=verified,
-        problems=[f"Source {id}: {problem}." for id, problem in altered.items()],
+        problems=[f"Source {id}: {problem}." for id, problem in altered.items()]
+        + ["The brief's claims have been removed."] * (not brief.claims and brief.status != "no_evidence"),
         limitations=[checker.limitation] if checker and checker.limitation else [],
         checker=checker.name if checker else None,
     )
@@ -62,11 +64,12 @@ def _offline(
         entry.verdict, entry.reason = "changed", problem
     elif claim.verdict != "quoted" and checker:
         finding = checker.check(claim.text, cited_excerpts(claim.citations, brief.sources))
+        every_quote = cited_excerpts((cited for other in brief.claims for cited in other.citations), brief.sources)
         entry.verdict, entry.reason = finding.verdict, finding.reason
         if finding.verdict == "unsupported" and not finding.by_rule:
-            if claim.verdict == "inference":
+            if claim.verdict == "inference" and only_concludes(claim.text, brief.topic, every_quote):
                 entry.verdict, entry.reason = "unchecked", "the brief marks it as an inference"
-            elif checker.name == "lexical" and (brief.checker or "").startswith("nli"):
+            elif claim.verdict == "supported" and checker.name == "lexical" and (brief.checker or "").startswith("nli"):
                 entry.verdict, entry.reason = "unchecked", "the lexical check cannot confirm what the model passed"
     return entry
 

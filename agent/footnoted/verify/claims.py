@@ -1,21 +1,33 @@
 """Splits a report into claims, each with what it cites."""
 
 import re
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from footnoted.verify.markup import BRACKET, CLOSE, MIDDLE, OPEN, html_blocks, markdown_blocks
-from footnoted.verify.source_list import BARE_URL, LINK, as_url, sort_blocks
+from footnoted.verify.markup import BARE_URL, BRACKET, CLOSE, LINK, MIDDLE, OPEN, html_blocks, markdown_blocks
+from footnoted.verify.source_list import SortedReport, as_url, sort_blocks
 from footnoted_tools.ranking.tokens import count_words
 from footnoted_tools.reading.formats import is_html
 from footnoted_tools.reading.sentences import sentence_spans
 
+_NUMBERS = r"\d{1,4}(?: ?[,;–-] ?\d{1,4})*"
 _CITATION = re.compile(
-    rf"{LINK}|{BARE_URL}|\[(?P<footnote>\^[^\]\s]+)\]|[\[【](?P<numbers>\d{{1,4}}(?: ?[,;–-] ?\d{{1,4}})*)[\]】]", re.I
+    rf"{LINK}|{BARE_URL}|\[(?P<footnote>\^[^\]\s]+)\]|"
+    rf"[\[【](?:sources? |refs?\.? )?(?P<numbers>{_NUMBERS})(?:, ?(?:pp?|ch|sec)\. ?[\d–-]+|†[^】\]]{{0,40}})?[\]】]|"
+    # These could be plain text, so they count only if the list of sources has the number.
+    rf"(?P<doubtful>\({_NUMBERS}\)(?=[.,;]|$| (?-i:[A-Z]))|"
+    r"(?:(?<=[.,])|(?<=[a-z]{3}))[⁰¹²³⁴-⁹]+|(?<=[a-z]{3}\.)\d\d?(?= |$))",
+    re.I,
 )
 _LABEL = re.compile(
-    r"\W*(?:(?:source|ref|link|here|citation)\W*\d*|\d{1,3}|\S+\.[a-z]{2,}(?:/\S*)?|https?://\S+|)\W*", re.I
+    r"\W*(?:(?:source|ref|link|here|citation)\W*\d*|\w*citation:.*|\d{1,3}|\S+\.[a-z]{2,}(?:/\S*)?|https?://\S+|)\W*",
+    re.I,
+)
+_ACCORDING_TO = re.compile(rf"(?:According to|As reported (?:by|in)|Per) (?:an? |the )?{LINK}, (?P<next>\w)")
+_POINTER = re.compile(
+    r"(?:for (?:more|details|further|background)\b|(?:see|read|visit|learn) (?:also|more|the)\b)", re.I
 )
 # Where a citation stood.
 _MARK = "\ue004"
@@ -23,6 +35,7 @@ _ASIDE = re.compile(rf"[(\[](?:see(?: also)?|sources?:?|via|per|and|cf\.|[\s,;{_
 _TRAILER = re.compile(rf"\b(?:sources?|see|via|references?):?(?=\s*{_MARK}[\s,;.{_MARK}]*$)", re.I)
 _LONGEST_RANGE = 30
 _SHORTEST_CLAIM = 4
+_LONGEST_POINTER = 12
 
 
 @dataclass(frozen=True)
@@ -39,19 +52,44 @@ class ReportClaim:
     nearby: list[Reference] = field(default_factory=list)
     """For a sentence with none of its own, the next in its paragraph: many writers cite once, at the end."""
 
+    @property
+    def only_points(self) -> bool:
+        """As in "See the manual". Its link should work, but there is nothing to support."""
+        return bool(_POINTER.match(self.text)) and count_words(self.text) <= _LONGEST_POINTER
+
 
 def read_claims(text: str, path: Path) -> list[ReportClaim]:
     labelled_html = path.suffix.lower() in (".html", ".htm", ".xhtml")
     text = text.replace(_MARK, "")
     report = sort_blocks(html_blocks(text) if is_html(text, labelled=labelled_html) else markdown_blocks(text))
-    return [claim for block in report.body for claim in _claims(" ".join(block.text.split()), report.sources)]
+    claims: list[ReportClaim] = []
+    previous: list[ReportClaim] = []
+    of_the_list: list[Reference] = []
+    for position, block in report.body.items():
+        own = _sentences(" ".join(block.text.split()), report, position)
+        if previous and not any(count_words(claim.text) for claim in own):
+            # A line that only names a source is the citation of the paragraph above it.
+            previous[-1].references += own[0].references
+        else:
+            of_the_list = of_the_list if block.is_item else []
+            if not any(claim.references for claim in own):
+                own[-1].references += of_the_list
+            if own[-1].text.endswith(":") and (following := report.body.get(position + 1)) and following.is_item:
+                of_the_list = own.pop().references
+            claims += own
+            previous = own
+        for claim, after in zip(previous[-2::-1], previous[::-1], strict=False):
+            claim.nearby = [] if claim.references else after.references or after.nearby
+    return [claim for claim in claims if _is_claim(claim)]
 
 
-def _claims(text: str, sources: Mapping[str, str | None]) -> list[ReportClaim]:
+def _sentences(text: str, report: SortedReport, position: int) -> list[ReportClaim]:
     cited: list[list[Reference]] = []
+    # The page does not say "according to this page".
+    text = _ACCORDING_TO.sub(lambda found: f"{found['next'].upper()}{OPEN}{found['target']}{MIDDLE}{CLOSE}", text)
 
     def marked(found: re.Match[str]) -> str:
-        references = list(_references(found, sources))
+        references = list(_references(found, report, position))
         if not references:
             return found[0] if found["words"] is None else found["words"]
         cited.append(references)
@@ -67,31 +105,32 @@ def _claims(text: str, sources: Mapping[str, str | None]) -> list[ReportClaim]:
         offsets.append(len(plain.rstrip()))
 
     # A marker belongs to the last sentence that starts before it, whichever side of the full stop it is on.
-    spans = sentence_spans(plain)
+    spans = sentence_spans(plain) or [(0, 0)]
     claims = [ReportClaim(plain[start:end].rstrip("; "), []) for start, end in spans]
-    for offset, references in zip(offsets, cited if claims else [], strict=False):
+    for offset, references in zip(offsets, cited, strict=False):
         owner = claims[max(0, sum(start < offset for start, _ in spans) - 1)]
         owner.references = list(dict.fromkeys([*owner.references, *references]))
-    for claim, following in zip(claims[-2::-1], claims[::-1], strict=False):
-        claim.nearby = [] if claim.references else following.references or following.nearby
-    return [claim for claim in claims if _is_claim(claim)]
+    return claims
 
 
-def _references(found: re.Match[str], sources: Mapping[str, str | None]) -> Iterator[Reference]:
+def _references(found: re.Match[str], report: SortedReport, position: int) -> Iterator[Reference]:
+    def listed(label: str) -> Reference:
+        return Reference(report.url(label, position), f"[{label}]", label in report.entries)
+
     if address := found["target"] or found["bare"]:
         if url := as_url(address):
             yield Reference(url)
-        elif address in sources:
-            yield Reference(sources[address], address)
-    elif label := found["footnote"]:
-        yield Reference(sources.get(label), f"[{label}]", label in sources)
+        elif address in report.entries:
+            yield listed(address)
+    elif found["footnote"]:
+        yield listed(found["footnote"])
     # Without a numbered list, and for a year or an index such as [0], the brackets are just text.
-    elif found["numbers"] and any(label.isdecimal() for label in sources):
-        for part in re.split(r"[,;]", found["numbers"]):
-            first, last = (int(re.findall(r"\d+", part)[position]) for position in (0, -1))
-            for number in map(str, range(first, min(last, first + _LONGEST_RANGE) + 1)):
-                if number in sources or 0 < int(number) < 1000:
-                    yield Reference(sources.get(number), f"[{number}]", number in sources)
+    elif (numbers := found["numbers"] or found["doubtful"]) and any(map(str.isdecimal, report.entries)):
+        for part in re.split(r"[,;]", unicodedata.normalize("NFKC", numbers)):
+            first, last = (int(re.findall(r"\d+", part)[end]) for end in (0, -1))
+            for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
+                if str(number) in report.entries or (found["numbers"] and 0 < number < 1000):
+                    yield listed(str(number))
 
 
 def _is_label(link: re.Match[str]) -> bool:
@@ -100,7 +139,7 @@ def _is_label(link: re.Match[str]) -> bool:
     in_brackets = re.search(rf"(?:\((?:see |sources?: )?|{CLOSE}[;,] )$", before[-12:], re.I) and re.match(
         rf"\)|[;,] {OPEN}", after
     )
-    after_the_sentence = re.search(rf"(?:[.!?{CLOSE}]|sources?:)\s*$", before[-12:], re.I) and re.match(
+    after_the_sentence = re.search(rf"(?:[.!?{CLOSE}]|sources?:|^[—–-]+)\s*$", before[-12:], re.I) and re.match(
         rf"\.?\s*(?:$|{OPEN})", after
     )
     return bool(

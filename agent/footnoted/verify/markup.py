@@ -1,13 +1,16 @@
 """A report in Markdown, HTML or plain text, as blocks of text with its links marked."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 # Private-use characters stand for markup in a block's text: a link is OPEN target MIDDLE words CLOSE.
 OPEN, MIDDLE, CLOSE, BRACKET = "\ue000", "\ue001", "\ue002", "\ue003"
+LINK = rf"{OPEN}(?P<target>[^{MIDDLE}]*){MIDDLE}(?P<words>[^{OPEN}{CLOSE}]*){CLOSE}"
+BARE_URL = rf"(?P<bare>\b(?:https?://|doi: ?(?=10\.))(?:[^\s<>\"()\[\]{OPEN}-{CLOSE}]|\([^\s()]*\))+(?<![.,;:!?'”。]))"
+_SOURCE_COLUMN = re.compile(r"sources?|ref(?:erence)?s?\.?|citations?|links?|urls?|#|", re.I)
 _PRIVATE = re.compile("[\ue000-\ue003]")
 _BLOCKS = frozenset(
     "p div li tr dt dd blockquote section article main aside ul ol dl table caption figure figcaption header footer "
@@ -28,6 +31,7 @@ class Block:
     number: int | None = None
     """Its number in an ordered list."""
     ids: list[str] = field(default_factory=list)
+    is_item: bool = False
     is_footnote: bool = False
 
 
@@ -35,9 +39,12 @@ def markdown_blocks(text: str) -> list[Block]:
     text = _FENCED.sub("", _FRONT_MATTER.sub("", _PRIVATE.sub("", text)))
     # Taken out first: Markdown would read `[1][2]` as one link, and a footnote as a link definition.
     definitions = dict(_FOOTNOTE.findall(text))
-    text = _NUMBERED_REFERENCE.sub(
-        lambda link: f"{link[1]}[{link[2]}]" if link[2] in definitions else link[0], _FOOTNOTE.sub("", text)
-    )
+
+    def inlined(link: re.Match[str]) -> str:
+        address = re.search(BARE_URL, definitions.get(link[2], ""))
+        return f"[{link[1]}](<{address[0]}>)" if address else link[0]
+
+    text = _NUMBERED_REFERENCE.sub(inlined, _FOOTNOTE.sub("", text))
     # Indented text is no code in a plain-text report.
     parser = MarkdownIt().enable(["table", "strikethrough"]).disable("code")
     parser.validateLink = lambda url: True  # type: ignore[method-assign]
@@ -64,12 +71,12 @@ def html_blocks(html: str) -> list[Block]:
         elif node.tag == "-text":
             text = node.text()
             blocks[-1].text += text.replace("[", BRACKET).replace("://", f":{BRACKET}/") if in_code else text
-        elif node.tag not in _SKIPPED:
+        elif node.tag not in _SKIPPED and not (node.tag == "tr" and node.css_first("td") is None):
             before, after = _around(node, blocks, numbers)
             blocks[-1].text += before
             children = [(child, in_code or node.tag == "code") for child in node.iter(include_text=True)]
             pending += [(None if node.tag in _BLOCKS else after, False), *reversed(children)]
-    return [block for block in blocks if block.text.strip()]
+    return [replace(block, text=block.text.strip()) for block in blocks if block.text.strip()]
 
 
 def _around(node: LexborNode, blocks: list[Block], numbers: dict[int, int]) -> tuple[str, str]:
@@ -80,6 +87,7 @@ def _around(node: LexborNode, blocks: list[Block], numbers: dict[int, int]) -> t
         if blocks[-1].text.strip():
             blocks.append(Block())
         blocks[-1].heading = int(tag[1]) if re.fullmatch(r"h[1-6]", tag) else 0
+    blocks[-1].is_item |= tag == "li"
     if tag == "li" and (parent := node.parent) and parent.tag == "ol":
         first = parent.attributes.get("start") or "1"
         numbers[parent.mem_id] = blocks[-1].number = (
@@ -89,5 +97,18 @@ def _around(node: LexborNode, blocks: list[Block], numbers: dict[int, int]) -> t
     if tag == "a" and attributes.get("href"):
         return f"{OPEN}{''.join((attributes['href'] or '').split())}{MIDDLE}", CLOSE
     if tag == "sup" and re.fullmatch(r"[\d,–\- ]+", node.text()) and node.css_first("a") is None:
-        return ("^", "") if blocks[-1].text[-1:].isdigit() else ("[", "]")
-    return {"br": ("\n", ""), "td": ("", "; "), "th": ("", "; ")}.get(tag, ("", ""))
+        return ("^", "") if re.search(r"(?:\d|\b(?:[kcm]?m|ft))$", blocks[-1].text[-4:]) else ("[", "]")
+    if tag in ("td", "th"):
+        return _column_name(node), "; "
+    return "\n" * (tag == "br"), ""
+
+
+def _column_name(cell: LexborNode) -> str:
+    """A figure in a table means nothing without its header."""
+    row, column, before = cell.parent, 0, cell.prev
+    while before is not None and column < 50:
+        column, before = column + (before.tag in ("td", "th")), before.prev
+    first_row = row.parent.parent.css_first("tr") if row and row.parent and row.parent.parent else None
+    headers = [node for node in first_row.iter() if node.tag in ("td", "th")] if first_row else []
+    name = " ".join(headers[column].text().split()) if 0 < column < len(headers) and headers[column].tag == "th" else ""
+    return "" if _SOURCE_COLUMN.fullmatch(name) or not cell.text(strip=True) else f"{name}: "

@@ -66,9 +66,9 @@ async def read_pages(urls: Iterable[str], services: Services, progress: Progress
 
 def _obstacle(failure: ToolFailure) -> Obstacle | None:
     status = failure.details.get("status")
-    if failure.code in ("UNSUPPORTED_CONTENT", "EMPTY_CONTENT", "RESPONSE_TOO_LARGE"):
+    if failure.code in ("UNSUPPORTED_CONTENT", "RESPONSE_TOO_LARGE"):
         return None
-    if failure.code == "URL_BLOCKED" or status in (401, 402, 403, 407, 429, 451, 999):
+    if failure.code in ("URL_BLOCKED", "EMPTY_CONTENT") or status in (401, 402, 403, 407, 429, 451, 999):
         return "blocked page"
     return (
         "no answer" if failure.code in ("UPSTREAM_TIMEOUT", "INTERNAL_ERROR") or (status or 0) >= 500 else "dead link"

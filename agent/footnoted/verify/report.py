@@ -34,19 +34,27 @@ async def verify_report(claims: Sequence[ReportClaim], services: Services, progr
         verified += _verdicts(claim, pages, checker)
         # Lets Ctrl-C through.
         await asyncio.sleep(0)
-    return Verification(claims=verified, checker=checker.name, limitations=list(filter(None, [checker.limitation])))
+    looked = any(isinstance(page, list) for page in pages.values()) or any(entry.obstacle for entry in verified)
+    return Verification(
+        claims=verified,
+        problems=[] if looked else ["None of the cited sources could be read, so nothing was checked."],
+        limitations=list(filter(None, [checker.limitation])),
+        checker=checker.name,
+    )
 
 
 def _verdicts(claim: ReportClaim, pages: Pages, checker: Checker) -> Iterator[VerifiedClaim]:
     found = {reference: _page(reference, pages) for reference in claim.references or claim.nearby}
     readable = {reference.url: page for reference, page in found.items() if isinstance(page, list)}
-    verdict = _best(claim.text, readable, checker) if readable else None
+    verdict = _best(claim.text, readable, checker) if readable and not claim.only_points else None
     if not claim.references:
-        yield (
-            verdict
-            if verdict and verdict.verdict == "supported"
-            else VerifiedClaim(text=claim.text, url=None, verdict="uncited")
-        )
+        if verdict and verdict.verdict == "contradicted":
+            reason = f"the source at the end of its paragraph disagrees: {verdict.reason}"
+            yield verdict.model_copy(update={"verdict": "uncited", "reason": reason})
+        elif verdict and verdict.verdict == "supported":
+            yield verdict
+        else:
+            yield VerifiedClaim(text=claim.text, url=None, verdict="uncited")
         return
     unread = [
         page.verdict_on(claim.text, reference.url) for reference, page in found.items() if isinstance(page, Unread)

@@ -4,26 +4,31 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from footnoted.verify.markup import CLOSE, MIDDLE, OPEN, Block
+from footnoted.verify.markup import BARE_URL, CLOSE, LINK, OPEN, Block
 
-LINK = rf"{OPEN}(?P<target>[^{MIDDLE}]*){MIDDLE}(?P<words>[^{OPEN}{CLOSE}]*){CLOSE}"
-BARE_URL = rf"(?P<bare>\b(?:https?://|doi: ?(?=10\.))(?:[^\s<>\"()\[\]{OPEN}-{CLOSE}]|\([^\s()]*\))+(?<![.,;:!?'”。]))"
 _ADDRESS = re.compile(f"{LINK}|{BARE_URL}", re.I)
+_NAMES = r"(?:sources?|references?|citations?|further reading|bibliography|footnotes|endnotes|works cited)"
 _TITLE = re.compile(
-    r"\W*(?:\d+\W+)?(?:(?:list of |key |cited )?(?:sources?|references?|citations?)"
-    r"(?: (?:cited|used|consulted|list|and \w+(?: \w+)?))?|"
-    r"bibliography|footnotes|endnotes|works cited|further reading|quellen|literatur|références|fuentes|referencias|"
-    r"источники|参考文献|参考资料)\W*",
+    rf"\W*(?:\d+\W+)?(?:(?:list of |key |cited |notes and )?{_NAMES}"
+    rf"(?: (?:cited|used|consulted|list|(?:and|&) (?:{_NAMES}|notes|links)))?|"
+    r"quellen|literatur|références|fuentes|referencias|источники|参考文献|参考资料)\W*",
     re.I,
 )
-_ENTRY = re.compile(r"^[ \t]*(?:\[(\d{1,4})\][:.]?|\(?(\d{1,4})[.)])\s", re.M)
+_ENTRY = re.compile(r"^[ \t]*(?:\[(?:source )?(\d{1,4})\][:.]?|\(?(\d{1,4})[.)])\s", re.M | re.I)
+_CITES_WITHIN = re.compile(rf"[a-z]\W{{0,2}}\[\^?\d|\({OPEN}|\b[a-z]+ {OPEN}[^{CLOSE}]*{CLOSE} ?[a-z]|\w \(https?://")
 
 
 @dataclass
 class SortedReport:
-    body: list[Block] = field(default_factory=list)
-    sources: dict[str, str | None] = field(default_factory=dict)
-    """By number, footnote label or `#id`. None where the entry has no URL, as for a book."""
+    body: dict[int, Block] = field(default_factory=dict)
+    """By position in the report."""
+    entries: dict[str, dict[int, str | None]] = field(default_factory=dict)
+    """By number, footnote label or `#id`, and then by position. None is an entry with no URL, as for a book."""
+
+    def url(self, label: str, position: int) -> str | None:
+        """Some reports number each section's sources from 1, so the nearest entry below counts."""
+        listed = self.entries.get(label, {0: None})
+        return listed[next((at for at in listed if at > position), max(listed))]
 
 
 def as_url(address: str) -> str | None:
@@ -34,58 +39,62 @@ def as_url(address: str) -> str | None:
 
 
 def sort_blocks(blocks: Sequence[Block]) -> SortedReport:
-    report, listing_level = SortedReport(), 0
+    report, closing = SortedReport(), _closing_list(blocks)
+    links = [found for block in blocks for found in re.finditer(LINK, block.text)]
     cited_ids = {
-        found["target"]
-        for block in blocks
-        for found in re.finditer(LINK, block.text)
-        if re.fullmatch(r"\W*\d+\W*", found["words"])
+        link["target"]
+        for link in links
+        if re.fullmatch(r"\W*\d+\W*", link["words"]) or link["target"].startswith("#ref-")
     }
-    closing = _closing_list(blocks)
-    for index, block in enumerate(blocks):
-        first_line, _, rest = block.text.strip().partition("\n")
+    listing_level = 0
+    last_entry: tuple[int, list[str]] = (0, [])
+    for position, block in enumerate(blocks):
+        first_line, _, rest = block.text.partition("\n")
+        numbered = _ENTRY.match(block.text)
         if _TITLE.fullmatch(block.text if block.heading else first_line):
             listing_level, block = block.heading or 6, Block("" if block.heading else rest)
-        elif block.heading and block.heading <= listing_level:
+        elif 0 < block.heading <= listing_level or (
+            not (numbered or block.is_item) and _CITES_WITHIN.search(block.text)
+        ):
             listing_level = 0
-        numbered = _ENTRY.match(block.text.strip())
         is_entry = (
-            block.is_footnote
-            or bool(cited_ids.intersection(block.ids))
-            or bool(numbered and numbered[1] and _first_url(block.text))
+            block.is_footnote or cited_ids.intersection(block.ids) or (numbered and numbered[1] and _url_in(block.text))
         )
-        if listing_level or is_entry or index >= closing:
-            _add_entries(block, report.sources)
-        elif not block.heading:
-            report.body.append(block)
+        if not (listing_level or is_entry or position >= closing):
+            if not block.heading:
+                report.body[position] = block
+        elif urls := _entries(block):
+            last_entry = position, list(urls)[-1:] if _ENTRY.search(block.text) else list(urls)
+            for label, url in urls.items():
+                report.entries.setdefault(label, {})[position] = url
+        else:
+            # An entry may give its URL in a paragraph or a bullet of its own.
+            at, labels = last_entry
+            for label in labels:
+                report.entries[label][at] = report.entries[label][at] or _url_in(block.text)
     return report
 
 
 def _closing_list(blocks: Sequence[Block]) -> int:
     """Where a last, untitled, numbered list of links starts, if the text before it cites by number."""
-    end = len(blocks)
-    while end and blocks[end - 1].is_footnote:
-        end -= 1
-    start = end
-    while start and blocks[start - 1].number is not None and _first_url(blocks[start - 1].text):
+    start = end = len(blocks) - sum(block.is_footnote for block in blocks)
+    while start and blocks[start - 1].number is not None and _url_in(blocks[start - 1].text):
         start -= 1
-    return (
-        start
-        if start < end and any(re.search(r"\[\d[\d,–\- ]*\](?!\ue002)", block.text) for block in blocks[:start])
-        else len(blocks)
-    )
+    cites_by_number = any(re.search(rf"\[\d[\d,–\- ]*\](?!{CLOSE})", block.text) for block in blocks[:start])
+    return start if start < end and cites_by_number else len(blocks)
 
 
-def _add_entries(block: Block, sources: dict[str, str | None]) -> None:
+def _entries(block: Block) -> dict[str, str | None]:
     """In plain text, a whole list is one block with an entry on each line."""
-    for label in [*block.ids, *([str(block.number)] if block.number is not None else [])]:
-        sources[label] = sources.get(label) or _first_url(block.text)
+    labels = [*block.ids, *([str(block.number)] if block.number is not None else [])]
+    urls: dict[str, str | None] = dict.fromkeys(labels, _url_in(block.text))
     entries = list(_ENTRY.finditer(block.text))
     for entry, end in zip(entries, [*(entry.start() for entry in entries[1:]), len(block.text)], strict=False):
-        sources[str(int(entry[1] or entry[2]))] = _first_url(block.text[entry.end() : end])
+        urls[str(int(entry[1] or entry[2]))] = _url_in(block.text[entry.end() : end])
+    return urls
 
 
-def _first_url(text: str) -> str | None:
-    return next(
-        filter(None, (as_url(found["target"] or found["bare"] or "") for found in _ADDRESS.finditer(text))), None
-    )
+def _url_in(text: str) -> str | None:
+    """Wikipedia's references link the author's and the publisher's own articles too."""
+    urls = filter(None, (as_url(found["target"] or found["bare"] or "") for found in _ADDRESS.finditer(text)))
+    return min(urls, key=lambda url: "/wiki/" in url, default=None)

@@ -19,6 +19,7 @@ from footnoted_evals.render.junit import render_junit
 from footnoted_evals.render.markdown import render_comparison, render_report
 from footnoted_evals.report import Attempt, Report, Setup, System
 from footnoted_evals.running import Runner
+from footnoted_evals.scores.evidence import unfindable
 from footnoted_evals.scoring import score_runs
 from footnoted_evals.suite import EMBEDDED, Suite, sample
 
@@ -36,6 +37,8 @@ def run(parsed: argparse.Namespace) -> int:
         raise UsageError(f"--delay needs --web, and --hosts is {_MOST_HOSTS} at most. Correct the options.")
     require_judge(parsed.judge)
     suite, settings = Suite.load(parsed.suite or EMBEDDED, parsed.corpus), Settings.load(options)
+    if missing := unfindable(suite):
+        tell(f"warning: Gold evidence is not in its document, so check its text in: {', '.join(missing[:10])}")
     questions = sample(suite.questions, parsed.limit, parsed.seed)
     system: System = (
         "liar" if parsed.liar else "baseline" if parsed.baseline else "brief" if settings.model else "dossier"

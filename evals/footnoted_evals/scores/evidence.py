@@ -7,9 +7,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from footnoted.brief import Brief
-from footnoted_evals.suite import GoldEvidence, Question
+from footnoted_evals.suite import GoldEvidence, Question, Suite
 
 BUDGET_WORDS = 300
 _LEAST_COST = 10
@@ -64,12 +65,22 @@ def evidence_recall(gold: Sequence[GoldEvidence], quotes: Iterable[tuple[str, st
         if spent > BUDGET_WORDS + 1e-9:
             break
         held[document].update(tokens(quote))
+    return sum(item.doc in held and _holds(held[item.doc], item) for item in gold) / len(gold)
 
-    def found(item: GoldEvidence) -> bool:
-        wanted = Counter(tokens(item.text))
-        return item.doc in held and (wanted & held[item.doc]).total() >= _FOUND_SHARE * wanted.total() - 1e-9
 
-    return sum(map(found, gold)) / len(gold)
+def unfindable(suite: Suite) -> list[str]:
+    """The questions with gold evidence that is not in its document, and so can never score."""
+    texts = {} if isinstance(suite.corpus, Path) else {document.id: document.text for document in suite.corpus}
+    return [
+        question.id
+        for question in suite.questions
+        if any(gold.doc in texts and not _holds(Counter(tokens(texts[gold.doc])), gold) for gold in question.evidence)
+    ]
+
+
+def _holds(held: Counter[str], gold: GoldEvidence) -> bool:
+    wanted = Counter(tokens(gold.text))
+    return (wanted & held).total() >= _FOUND_SHARE * wanted.total() - 1e-9
 
 
 def answer_present(answers: Sequence[str], sentences: Sequence[str]) -> bool | None:

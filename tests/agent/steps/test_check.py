@@ -31,6 +31,7 @@ def test_faithful_rewording_reaches_the_reader_with_its_quote(ask, use_model):
         (said("Residents should leave the valley at once."), "Residents"),
         (said(f"{COST} Residents should leave the valley at once."), "Residents"),
         (said("Therefore the gates will cost 82 million crowns.", inference=True), "82"),
+        (said("So the spillway gates of the Orlen dam killed children.", inference=True), "killed"),
         (said("Therefore everyone should buy gold.", inference=True), "gold"),
     ],
 )
@@ -84,6 +85,8 @@ def test_conclusion_is_marked_as_an_inference(ask, use_model):
         ("What will the gates cost?", True),
         ("Cost of the gates", True),
         ("The dam will collapse", False),
+        ("Why did the dam collapse?", False),
+        ("Which inspector took bribes?", False),
         ("Why did 300 people die?", False),
         ("See https://invented.example/report", False),
     ],

@@ -32,8 +32,14 @@ def claims(text, name="report.md"):
         f"---\ntitle: x\n---\n> **The dam** is 74.5 m tall.<sup>1</sup> {TWO}<sup>2,3</sup>\n\n```\nnot a claim [1]\n```\n\n# Bibliography\n{LIST}",
         f'<html><body><nav><a href="{C}">Go back to the home page</a></nav><h1>Dams</h1><p>{ONE}<sup><a href="#n1">1</a></sup> {TWO}<a href="#n2">[2]</a><a href="#n3">[3]</a></p>'
         f'<ol><li id="n1"><p><a href="#r1">^</a> <a href="{A}">Dam report</a></p><li id="n2">{B}<li id="n3"><a href="{C.replace("&", "&amp;")}">x</a></ol>',
+        f"{ONE} ([Dam News][1]) {TWO} ([Gazette][2], [Ledger][3])\n\n[1]: {A}\n[2]: {B}\n[3]: {C}",
+        f"{ONE[:-1]} [1, p. 4]. {TWO}【2†L4-L9】[Source 3]\n\n## Works cited\n\n{LIST}",
+        f"{ONE}¹ {TWO[:-1]} (2, 3).\n\n## Sources\n\n1. Report\n   - URL: {A}\n2. Gates\n\n   {B}\n3. {C}",
+        f"> {ONE}\n>\n> — [Dam News]({A})\n\n{TWO}\n\nSources: {B}, {C}",
+        f"{ONE}[1]\n\n**Sources:**\n1. {A}\n\n{TWO}[1][2]\n\n**Sources:**\n1. {B}\n2. {C}",
+        f"According to [the board]({A}), the dam is 74.5 m tall.\n\nThe costs are these [2][3]:\n\n- {TWO}\n\n{LIST}",
     ],
-    ids=range(13),
+    ids=range(19),
 )
 def test_styles_of_citation(text):
     assert claims(text) == [(ONE, [A]), (TWO, [B, C])]
@@ -53,4 +59,4 @@ def test_text_after_the_sources_is_read_again():
 
 
 def test_table_row_is_one_claim():
-    assert claims(f"| Dam | Height |\n|---|---|\n| Orlen | 74 m [1] |\n\n[1]: {A}") == [("Orlen; 74 m", [A])]
+    assert claims(f"| Dam | Height |\n|---|---|\n| Orlen | 74 m [1] |\n\n[1]: {A}") == [("Orlen; Height: 74 m", [A])]

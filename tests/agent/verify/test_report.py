@@ -106,12 +106,18 @@ def test_file_as_people_save_it_gives_the_same_result(verify, newline, encoding)
         (f"{COST} (SITE/report, SITE/gone)", ["supported", "dead link"], 3),
         (f"{COST} (SITE/gazette, SITE/refuses)", ["unchecked", "blocked page"], 3),
         (f"{COST} (SITE/wall)", ["blocked page"], 3),
-        (f"{COST} (SITE/paper)", ["unchecked"], 0),
-        (f"{COST} [source](file:///notes/dam.md)", ["unchecked"], 0),
+        (f"{COST} (SITE/paper)", ["unchecked"], 3),
+        (f"{COST} (SITE/paper) {SEEPAGE} (SITE/report)", ["unchecked", "supported"], 0),
+        (
+            f"{COST} (SITE/report) For more, see [this](SITE/gazette) or [that](SITE/gone).",
+            ["supported", "dead link"],
+            3,
+        ),
+        (f"{COST} [source](file:///notes/dam.md)", ["unchecked"], 3),
         (f"{COST}[2]\n\n[1] SITE/report", ["missing source"], 3),
-        (f"{COST}[1]\n\nReferences\n[1] A book about dams, 1999.", ["unchecked"], 0),
+        (f"{COST}[1]\n\nReferences\n[1] A book about dams, 1999.", ["unchecked"], 3),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_verdicts_and_exit_code(verify, text, expected, code):
     result = verify(text, "--format", "json")

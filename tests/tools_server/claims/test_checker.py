@@ -51,6 +51,24 @@ def test_not_supported_with_the_reason(check, claim, reason):
     assert finding.score < 0.5
 
 
+@pytest.mark.parametrize(
+    ("claim", "evidence"),
+    [
+        ("The laser draws 5 MW.", "The laser draws 5 mW."),
+        ("The link carries 100 MB/s.", "The link carries 100 Mb/s."),
+        ("Run ls -R to list them.", "Run ls -r to list them."),
+        ("The dose is 5 mg.", "The dose is 5 mg/kg."),
+        ("Unemployment rose by 5%.", "Unemployment rose to 5%."),
+        ("The dam leaks badly.", "# Common myths\n\n- The dam leaks badly."),
+        ("The dam leaks badly.", "The dam leaks badly. That claim is false."),
+        ("The dam leaks badly.", "The dam leaks badly? Nobody has measured it."),
+        ("The dam will close in May.", "If the vote fails, the dam will close in May."),
+    ],
+)
+def test_same_words_with_another_meaning(check, claim, evidence):
+    assert not check(claim, evidence).supported
+
+
 def test_sentence_is_found_in_a_long_page(check):
     filler = "".join(f"The crew checked valve {number} of the dam and wrote it in the log. " for number in range(3000))
     text = f"{filler}\n\nDivers found cracks in the east wall.\n\n{filler}"
@@ -77,6 +95,8 @@ GERMAN = "Die Strecke ist 11,5 Kilometer lang und wurde nach vier Jahren eröffn
             "The new gates will cost 41 million crowns.",
             "contradicted",
         ),
+        ("Zaporę ukończono w 1962 roku.", PAGE, "unchecked"),
+        ("Die Tore kosten 41 Milliarden Kronen.", "Die Tore kosten 41 Millionen Kronen.", "contradicted"),
         ("新闸门将耗资4100万克朗。", PAGE, "unchecked"),
     ],
 )

@@ -38,6 +38,8 @@ def objection(claimed, stated):
         ("February 6", "Feb. 6"),
         ("the 3rd try", "the third try"),
         ("in 1972", "in 1955-72"),
+        ("in the 1980s", "in 1984"),
+        ("in the 19th century", "in 1854"),
         ("one of the best", "among the best"),
     ],
 )

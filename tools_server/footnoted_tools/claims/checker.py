@@ -23,7 +23,7 @@ Weights = Mapping[str, float]
 THRESHOLD = 0.5
 _WORST_FIRST: tuple[Outcome, ...] = ("contradicted", "unsupported", "unchecked", "supported")
 # Under this share of the claim's words, the NLI model is not worth its time.
-_UNRELATED = 0.25
+_UNRELATED = 0.2
 _CONTRADICTS = 2.0
 _LONGEST_SENTENCE = 150
 
@@ -65,10 +65,16 @@ class Checker:
         if self._infer is None:
             return reading.features
         inference = self._inference(reading)
+        entailment, contradicted = inference.entailment / 4, _sigmoid(inference.contradiction)
         return reading.features | {
-            "entailment": inference.entailment / 4,
+            "entailment": entailment,
             "entailed": _sigmoid(inference.entailment),
-            "contradicted": _sigmoid(inference.contradiction),
+            "contradiction": inference.contradiction / 4,
+            "contradicted": contradicted,
+            # The model is less sure-footed when a claim draws on several sentences.
+            "entailment_by_sentences": entailment * reading.features["sentences"],
+            "contradicted_by_sentences": contradicted * reading.features["sentences"],
+            **{str(index): value / 8 for index, value in enumerate(inference.state.tolist())},
         }
 
     def ruling(self, reading: Reading) -> Finding | None:

@@ -12,6 +12,8 @@ from footnoted_tools.ranking.tokens import terms
 
 # "Both", or a list of three things, can stand behind a small number in words.
 _COUNTABLE = 5
+_FLAG = re.compile(r"(?<![\w-])-[A-Za-z]\b")
+_RATE = re.compile(r"/|\b(?:per|each|every|apiece|an? \w+|(?:dai|hour|week|month|year|annual)ly|annual)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,19 @@ def wrong_detail(claim: str, quoted: Sequence[Excerpt]) -> Objection | None:
     whole = joined(quoted)
     if not set(addresses(claim)) <= set(addresses(whole)):
         return Objection("it gives a URL that is not in the source")
+    for flag in set(_FLAG.findall(claim)) - set(flags := _FLAG.findall(whole)):
+        if flag.swapcase() in flags:
+            return Objection(f"the source says {flag.swapcase()}, not {flag}", contradicts=True)
     stated, claimed = stated_figures(quoted), figures(claim)
     unused = [figure for figure in stated if not any(own.is_faithful_to(figure) for own in claimed)]
     for figure in claimed:
-        matches = any(map(figure.is_faithful_to, [*stated, *shares(stated)]))
+        matches = [other for other in [*stated, *shares(stated)] if figure.is_faithful_to(other)]
+        if matches and figure.role and all(other.role not in ("", figure.role) for other in matches):
+            return Objection(
+                f"the source says {matches[0].role} {matches[0].text}, not {figure.role} {figure.text}", True
+            )
+        if matches and all(_drops_the_rate(claim, other) for other in matches):
+            return Objection(f"the source says {matches[0].text} per {matches[0].per}")
         same_noun = [other for other in unused if figure.noun and other.noun == figure.noun and not other.is_incidental]
         if figure.is_incidental or matches:
             continue
@@ -79,9 +90,15 @@ def untranslated_figures(claim: str, quoted: Sequence[Excerpt]) -> list[Figure]:
     ]
 
 
+def _drops_the_rate(claim: str, stated: Figure) -> bool:
+    return bool(stated.per and stated.units) and stated.per not in claim.lower() and not _RATE.search(claim)
+
+
 def _same_digits(figure: Figure, other: Figure) -> bool:
     """Or the other's, rounded. The words for "about" and "million" are not known."""
     ours, theirs = figure.digits, other.digits
+    if min(figure.scale, other.scale) > 1 and figure.scale != other.scale:
+        return False
     if figure.is_year or not theirs or len(ours) >= len(theirs) or len(theirs) > 15:
         return ours == theirs
     return abs(float(f"0.{ours}") - float(f"0.{theirs}")) <= min(0.5 * 10.0 ** -len(ours), 0.05 * float(f"0.{theirs}"))

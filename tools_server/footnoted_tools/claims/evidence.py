@@ -1,10 +1,14 @@
 """Evidence as the checker reads it: sentences, each with what names its subject."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from footnoted_tools.reading.outline import outline
 from footnoted_tools.reading.sentences import sentence_spans
+
+# Text with no sentence breaks is cut at a space, so that a quote stays short.
+_PART = re.compile(r"\S.{0,1499}(?=\s|\Z)|\S{1,1500}", re.S)
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,8 @@ def excerpts_of(text: str, context: str = "") -> list[Excerpt]:
         around = " ; ".join(filter(None, (context, *block.section[-3:], lead_in)))
         whole = block.kind in ("heading", "row", "code")
         spans = [(block.start, block.end)] if whole else sentence_spans(text, block.start, block.end)
-        found += [Excerpt(text[start:end], around) for start, end in spans]
-    return found or [Excerpt(text.strip(), context)] * bool(text.strip())
+        found += [Excerpt(part, around) for start, end in spans for part in _PART.findall(text, start, end)]
+    return found or [Excerpt(part, context) for part in _PART.findall(text.strip())]
 
 
 def joined(excerpts: Sequence[Excerpt]) -> str:

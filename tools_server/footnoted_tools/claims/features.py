@@ -11,7 +11,7 @@ from footnoted_tools.claims.closest import closest_excerpts, content_terms, term
 from footnoted_tools.claims.details import Objection, missing_names, wrong_detail
 from footnoted_tools.claims.evidence import Excerpt, joined
 from footnoted_tools.claims.figures import figures
-from footnoted_tools.claims.meaning import cues, edited_meaning
+from footnoted_tools.claims.meaning import cues, edited_meaning, not_asserted, overstated
 from footnoted_tools.ranking.tokens import terms, word_terms, words
 from footnoted_tools.reading.statements import points_back
 
@@ -19,6 +19,7 @@ CUES = ("negation", "direction", "hedge", "scope", "cause")
 _PART = re.compile(r"[,;:(—] ?| (?:and|but|while|which|who|because|after|before|although|whereas) ")
 # The NLI model's time grows with its input.
 PREMISE_WORDS = 80
+_FILLED_WORDS = 70
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,22 @@ class Reading:
     @cached_property
     def is_verbatim(self) -> bool:
         """Signs count: "-5" is not "5", and a question is not a statement."""
-        return bool(self.quoted) and _plain(self.quoted[0].text) == _plain(self.claim)
+        return bool(self.quoted) and not self._not_asserted and _plain(self.quoted[0].text) == _plain(self.claim)
 
     @cached_property
     def objection(self) -> Objection | None:
-        return wrong_detail(self.claim, self.quoted) or edited_meaning(self.claim, self.quoted[0].text)
+        closest = self.quoted[0].text
+        return (
+            wrong_detail(self.claim, self.quoted)
+            or self._not_asserted
+            or edited_meaning(self.claim, closest)
+            or overstated(self.claim, closest, joined(self.quoted))
+        )
+
+    @cached_property
+    def _not_asserted(self) -> Objection | None:
+        following = self.evidence[self.positions[0] + 1 : self.positions[0] + 2]
+        return not_asserted(self.claim, self.quoted, following[0].text if following else "")
 
     @cached_property
     def cues(self) -> dict[str, str]:
@@ -99,7 +111,11 @@ class Reading:
             if text and (room >= 15 or text == self.evidence[position].text):
                 kept[position] = text
                 room -= len(text.split())
-        sentences = " ".join(kept[position] for position in sorted(kept))
+        for position in self._related():
+            length = len(self.evidence[position].text.split())
+            if position not in kept and length <= room - (PREMISE_WORDS - _FILLED_WORDS):
+                kept[position], room = self.evidence[position].text, room - length
+        sentences = " ".join(text if text[-1] in '.!?"”' else f"{text}." for _, text in sorted(kept.items()))
         still_open = set(content_terms(self.claim)) - term_set(sentences)
         still_open |= {figure.text for figure in figures(self.claim)} - term_set(sentences)
         headings = []
@@ -108,6 +124,13 @@ class Reading:
                 headings.append(self._trimmed(part, 25).rstrip(":. ") + ":")
                 still_open -= term_set(part)
         return " ".join([*headings, sentences])
+
+    def _related(self) -> list[int]:
+        """What else may bear on the claim, where there is room: a denial often shares few of its words."""
+        wanted, first = content_terms(self.claim), self.positions[0]
+        shares = {position: _share(wanted, term_set(excerpt.text)) for position, excerpt in enumerate(self.evidence)}
+        related = sorted((position for position in shares if shares[position] >= 0.2), key=lambda at: -shares[at])
+        return [*related[:8], *(position for position in (first - 1, first + 1) if position in shares)]
 
     def _trimmed(self, text: str, most: int) -> str:
         """Of a long sentence, the stretch that holds most of the claim."""
@@ -132,4 +155,6 @@ def _share(wanted: Sequence[str], held: frozenset[str]) -> float:
 
 
 def _plain(text: str) -> str:
-    return "".join(re.sub(r"[*`\"'“”‘’]", "", text).casefold().split()).rstrip(".。!")
+    """Case counts after the first letter: mW is not MW."""
+    plain = "".join(re.sub(r"[*`\"'“”‘’]", "", text).split()).rstrip(".。!")
+    return plain[:1].lower() + plain[1:]

@@ -12,6 +12,8 @@ from footnoted_tools.ranking.stopwords import ENGLISH
 
 _SCALES = {"dozen": 12, "hundred": 1e2, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "mn": 1e6, "crore": 1e7}
 _SCALES |= {"billion": 1e9, "bn": 1e9, "trillion": 1e12, "tn": 1e12}
+_SCALES |= dict.fromkeys("millionen millions millones millón milioni milhões miljoen млн".split(), 1e6)
+_SCALES |= dict.fromkeys("milliarde milliarden milliard milliards miliardi bilhões miljard млрд".split(), 1e9)
 _LETTER_SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
@@ -47,6 +49,11 @@ _BEFORE_UNIT = re.compile(r" (?:additional|more|extra|further|consecutive|straig
 _OF_ONE = re.compile(r"(?: of)? an?\b")
 _NAME_BEFORE = re.compile(r"(?:[A-Za-z_]|[A-Z][A-Za-z]*-)$")
 _VERSION_BEFORE = re.compile(r"(?:\b[A-Z]\w+|version|release) $")
+_ROLE = re.compile(
+    r"\b(?:r[oi]se[ns]?|f[ae]ll(?:en|s)?|gr[eo]w[ns]?|cut|up|down|(?:increas|decreas|dropp?|reduc|rais|climb|declin)\w*)"
+    r" (by|to|from) $"
+)
+_PER = re.compile(r"(?:/| per )([A-Za-z]+)")
 _PERCENT = (Unit("percent", 1),)
 
 
@@ -63,6 +70,12 @@ class Figure:
     in_words: bool = False
     in_name: bool = False
     is_version: bool = False
+    years: range | None = None
+    """Of a decade or a century."""
+    scale: float = 1.0
+    role: str = ""
+    """After a word of change: "by", "to" or "from"."""
+    per: str = ""
     is_part: bool = False
     """As in "24 of the 32"."""
     phrase: str = ""
@@ -88,6 +101,8 @@ class Figure:
     def is_faithful_to(self, source: "Figure") -> bool:
         if isinstance(self.value, str) or isinstance(source.value, str):
             return self.value == source.value
+        if self.years and source.is_year:
+            return int(source.value) in self.years
         if self.is_version:
             return self.text.removesuffix(".0") == source.text.removesuffix(".0")
         if not (self.units and source.units):
@@ -175,6 +190,7 @@ def _read(match: re.Match[str], text: str) -> tuple[Figure, int]:
         (units, end), scale = unit_at(text, whole.end()), 0.01
     before = text[max(0, match.start() - 20) : match.start()]
     noun, qualifier = _NOUN.match(text, end), _QUALIFIER.search(text, max(0, match.start() - 16), match.start())
+    start = qualifier.start() if qualifier else match.start()
     figure = Figure(
         text=text[match.start() : end],
         value=value if isinstance(value, str) else value * scale,
@@ -185,10 +201,22 @@ def _read(match: re.Match[str], text: str) -> tuple[Figure, int]:
         in_words=not match["digits"],
         in_name=bool(match["digits"] and not match["currency"] and _NAME_BEFORE.search(before)),
         is_version=bool("." in match[0] and not units and scale == 1 and _VERSION_BEFORE.search(before)),
-        phrase=text[qualifier.start() if qualifier else match.start() : end],
+        phrase=text[start:end],
+        years=_years(match[0], text[end : end + 12]),
+        scale=scale,
+        role=role[1] if (role := _ROLE.search(text, max(0, start - 40), start)) else "",
+        per=per[1].lower() if (per := _PER.match(text, end)) else "",
         is_part=text.startswith((" of ", " out of "), end),
     )
     return figure, end
+
+
+def _years(number: str, following: str) -> range | None:
+    if re.fullmatch(r"[12]\d\d0", number) and re.match(r"['’]?s\b", following):
+        return range(int(number), int(number) + (100 if number.endswith("00") and number != "2000" else 10))
+    if re.fullmatch(r"\d\d?", number) and re.match(r"(?:st|nd|rd|th)[ -]centur", following):
+        return range(100 * int(number) - 100, 100 * int(number) + 1)
+    return None
 
 
 def _number(match: re.Match[str]) -> tuple[float | str, float]:

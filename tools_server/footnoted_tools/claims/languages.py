@@ -2,14 +2,15 @@
 
 from footnoted_tools.claims.details import Objection, stated_figures, untranslated_figures
 from footnoted_tools.claims.evidence import joined
-from footnoted_tools.claims.features import Reading
+from footnoted_tools.claims.features import Reading, word_share
 from footnoted_tools.claims.figures import Figure
 from footnoted_tools.claims.names import addresses
 from footnoted_tools.ranking.stopwords import english_share
 from footnoted_tools.ranking.tokens import words
-from footnoted_tools.reading.language import language_of
+from footnoted_tools.reading.language import identify, language_of
 
 _SAMPLE_CHARS = 600
+_PLAINLY_ENGLISH = frozenset("the of and is are was were has have had it its to with for by from that not".split())
 # Up to this, the source may give the number in words.
 _SPELLED_UP_TO = 20
 
@@ -20,6 +21,10 @@ def is_english(reading: Reading) -> bool:
     sample = " ".join(excerpt.text for excerpt in nearby)[:_SAMPLE_CHARS]
     if not _reads_as_english(sample) or (reading.quoted and not _reads_as_english(reading.quoted[0].text, short=True)):
         return False
+    if not _PLAINLY_ENGLISH.intersection(words(reading.claim)) and word_share(reading.claim, reading.quoted) < 0.5:
+        # A short sentence passes for English by default, and a translation would then look unsupported.
+        language, confidence = identify(reading.claim)
+        return language == "en" or confidence < 0.6
     return _reads_as_english(reading.claim)
 
 
@@ -35,7 +40,7 @@ def foreign_objection(reading: Reading) -> Objection | None:
             for other in stated_figures(near)
             if not (other.in_words or other.in_name)
             and other.is_year == figure.is_year
-            and all(other.digits != own.digits for own in claimed)
+            and all(other.digits != own.digits for own in claimed if own != figure)
         ]
         if isinstance(figure.value, float) and figure.value.is_integer() and figure.value <= _SPELLED_UP_TO:
             rivals = [other for other in rivals if _counts_the_same(figure, other)]

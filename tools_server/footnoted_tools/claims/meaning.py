@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from footnoted_tools.claims.details import Objection
+from footnoted_tools.claims.evidence import Excerpt
 from footnoted_tools.ranking.stopwords import ENGLISH
 from footnoted_tools.ranking.tokens import terms, word_terms, words
 
@@ -27,7 +28,8 @@ _HEDGE = re.compile(
 )
 _SOFTENS = re.compile(
     r"\b(?:can|would|if|whether|depend\w*|said|says?|according|reports?|reported|estimat\w+|plans?|hopes?|expect\w*|"
-    r"believ\w+|thinks?|wants?|risk|chance|possibility|potential|indicat\w+|evidence|argu\w+|set to|due to|project\w+)\b",
+    r"believ\w+|thinks?|wants?|risk|chance|possibility|potential|indicat\w+|evidence|argu\w+|"
+    r"set to|due to|project\w+)\b",
     re.I,
 )
 _PARTIAL = _stems("some most many several few often usually sometimes typically generally mostly partly majority")
@@ -36,6 +38,17 @@ _CAUSE = re.compile(
     r"\b(?:caus\w+|because|due to|owing to|thanks to|led to|leads? to|result(?:s|ed|ing)? (?:of|in|from)|drove|driven|"
     r"enabl\w+|trigger\w+|responsible for|attribut\w+|blam\w+|prompt(?:ed|s)|boost\w*|so that|therefore|made)\b",
     re.I,
+)
+_ONLY_CAUSE = re.compile(
+    r"\b(?:caused|because|thanks to|as a result of|resulted in|led to|drove|enabled|boosted|pushed|triggered)\b", re.I
+)
+_COINCIDES = re.compile(
+    r"\b(?:same (?:period|time|day|week|month|quarter|season|year)|that (?:season|year|month)|meanwhile|coincid\w+|"
+    r"correlat\w+|(?:associated|linked) (?:with|to)|went on to|since then|afterwards|separately|also)\b",
+    re.I,
+)
+_ALLEGES = re.compile(
+    r"\b(?:alleg\w+|accus\w+|claim(?:s|ed)? that|suspects? that|rumou?r\w*|den(?:y|ies|ied)(?= that))\b", re.I
 )
 _OPPOSITES = [
     (_stems(first), _stems(second))
@@ -69,6 +82,13 @@ _OPPOSITES = [
         ("required mandatory", "optional"),
     )
 ]
+_MYTHS = re.compile(r"\b(?:myths?|misconceptions?|false claims?)\W*$", re.I)
+_REFUTES = re.compile(
+    r"(?:that|this|it)(?: claim| idea)?(?: is|['’]s| was) (?:false|wrong|untrue|not true|a myth)\b", re.I
+)
+_YES = re.compile(r"yes\b", re.I)
+_CONDITION = re.compile(r"(?:Only if|If|Unless|Provided that) ([^,]{5,150}), ")
+_CONDITIONAL = re.compile(r"\b(?:if|unless|when|provided|can|would|should|option|sometimes)\b", re.I)
 _LONGEST_EDIT = 4
 
 
@@ -91,6 +111,38 @@ def edited_meaning(claim: str, sentence: str) -> Objection | None:
             return Objection(f'the source only says "{hedge[0]}"')
         if new & _TOTAL and old & _PARTIAL and not (new & _PARTIAL or old & _TOTAL):
             return Objection(f'the source says "{removed}", not "{added}"')
+    return None
+
+
+def not_asserted(claim: str, quoted: Sequence[Excerpt], following: str) -> Objection | None:
+    """The source has the claim's words, but only to ask, to refute, or under a condition."""
+    closest, ours = quoted[0], _stems(claim)
+    if _MYTHS.search(closest.context.rpartition(" ; ")[2]) or _REFUTES.match(following):
+        if not ours & _NEGATIONS and not _MYTHS.search(claim) and len(_stems(closest.text) - ours) <= 3:
+            return Objection("the source gives it as a false claim", contradicts=True)
+    elif len(quoted) == 1 and closest.text.endswith("?") and not claim.endswith("?") and not _YES.match(following):
+        return Objection("the source only asks it") if ours <= _stems(closest.text) | ENGLISH else None
+    elif (condition := _CONDITION.match(closest.text)) and not (_HEDGE.search(claim) or _CONDITIONAL.search(claim)):
+        rest = _stems(closest.text[condition.end() :])
+        if len(quoted) == 1 and not (ours & _governed(condition[1], 20)) - rest and len(ours - rest) <= len(ours) // 4:
+            return Objection(f'the source says so only "{condition[0].lower().rstrip(", ")}"')
+    return None
+
+
+def overstated(claim: str, closest: str, quotes: str) -> Objection | None:
+    """A coincidence told as a cause, or an allegation as a fact. The NLI model accepts both."""
+    coincides = _COINCIDES.search(quotes)
+    if (
+        coincides
+        and _ONLY_CAUSE.search(claim)
+        and not (_CAUSE.search(quotes) or _COINCIDES.search(claim) or _HEDGE.search(claim))
+    ):
+        return Objection("the source does not give that as the cause")
+    alleged = _ALLEGES.search(closest)
+    if alleged and not (_HEDGE.search(claim) or _SOFTENS.search(claim) or _ALLEGES.search(claim)):
+        ours, charge = _stems(claim) - ENGLISH, _stems(closest[alleged.end() :]) - _stems(closest[: alleged.start()])
+        if len(ours & charge) >= max(2, len(ours) / 4):
+            return Objection(f'the source only says "{alleged[0]}"')
     return None
 
 

@@ -23,7 +23,7 @@ _METRIC = {
     "power": ("watt", "W"),
     "energy": ("watt-hour", "Wh"),
     "data": ("byte", "B"),
-    "bits": ("bit", "bit"),
+    "bits": ("bit", "bit b"),
     "bit rate": ("", "bps bit/s"),
     "frequency": ("hertz", "Hz"),
     "voltage": ("volt", "V"),

@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -35,10 +35,11 @@ atexit.register(_in_runtime.acquire, timeout=5)
 
 @dataclass(frozen=True)
 class Inference:
-    """Each is the log of the odds against the other two outcomes."""
-
     entailment: float
     contradiction: float
+    """Each is the log of the odds against the other two outcomes."""
+    state: deberta.Array = field(repr=False)
+    """The last layer's view of the pair, which holds more than the three outcomes do."""
 
 
 def prepare(downloads: dict[str, Path], folder: Path) -> None:
@@ -79,11 +80,12 @@ class Nli:
             "backward": np.roll(rows[::-1], -1),
         }
         with _in_runtime:
-            logits = self._session.run(None, inputs)[0][0]
-        entailment, neutral, contradiction = logits
+            logits, state = self._session.run(None, inputs)
+        entailment, neutral, contradiction = logits[0]
         return Inference(
             float(entailment - np.logaddexp(neutral, contradiction)),
             float(contradiction - np.logaddexp(entailment, neutral)),
+            state[0],
         )
 
     def _tokens(self, text: str) -> list[int]:

@@ -1,6 +1,7 @@
 """Judges a document's format by its content, and reads it."""
 
 import re
+import sys
 from pathlib import Path
 
 from footnoted_tools.errors import FootnotedError, ToolFailure
@@ -26,9 +27,9 @@ def to_source(data: bytes, charset: str | None = None) -> str:
 
 
 def read_text_file(path: Path) -> str:
-    """A file that the user named on the command line, however their editor saved it."""
+    """A file that the user named on the command line, however their editor saved it. "-" is standard input."""
     try:
-        return to_source(path.read_bytes())
+        return to_source(sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes())
     except OSError as error:
         raise FootnotedError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except ToolFailure as failure:

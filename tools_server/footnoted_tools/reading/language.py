@@ -20,8 +20,13 @@ def language_of(text: str) -> str:
     # The model takes a second to load, which plain English should not cost.
     if not found or (plain and (len(found) < 6 or english_share(found) >= 0.15)):
         return "en"
+    language, confidence = identify(text)
+    return "en" if plain and confidence < 0.9 else language
+
+
+def identify(text: str) -> tuple[str, float]:
     language, confidence = _identifier().classify(text)
-    return "en" if plain and confidence < 0.9 else str(language)
+    return str(language), float(confidence)
 
 
 @cache
