@@ -8,6 +8,8 @@ import sentencex
 from footnoted_tools.reading.outline import Span
 
 _CODE_SPAN = re.compile(r"`[^`\n]{1,200}`|\]\([^()\s]{1,500}\)")
+# sentencex panics on a space of more than one byte, such as the no-break space.
+_SPACE = re.compile(r"[^\S ]")
 _ENCLOSING = re.compile(r"[\"“”«»„'‘’()\[\]]")
 # Thai has no full stop: a space between two Thai words ends a clause.
 _THAI_BREAK = re.compile(r"(?<=[\u0e01-\u0e4e]) +(?=[\u0e01-\u0e4e])")
@@ -22,7 +24,7 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Sp
     spans: list[Span] = []
     for run_start, run_end in unwrapped_lines(text, start, len(text) if end is None else end):
         # Same-length masks, so that offsets hold: a dot in a code span or a link ends nothing.
-        run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), text[run_start:run_end].replace("\n", " "))
+        run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), _SPACE.sub(" ", text[run_start:run_end]))
         for first, last in _split(run):
             piece = run[first:last]
             if stripped := piece.strip():

@@ -1,0 +1,25 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from footnoted_tools.reading.sentences import sentence_spans
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Dr.\u00a0J.\u00a0Okafor agreed.", "It cost 4.5\u202fmillion."],
+        ["Call `os.path.join` first.", "Yahoo! is a company."],
+        ["大坝是安全的。", "闸门需要更换。"],
+        ["A line that is wrapped by an editor at some\nwidth goes on.", "The next starts."],
+    ],
+)
+def test_sentences_are_found_at_their_offsets(sentences):
+    text = " ".join(sentences)
+    assert [text[start:end] for start, end in sentence_spans(text)] == sentences
+
+
+@given(st.text(st.one_of(st.sampled_from("A. J!?\"(\u00a0\u2003é。\n"), st.characters(codec="utf-8")), max_size=30))
+def test_spans_are_in_order_and_lose_no_letter(text):
+    joined = "".join(text[start:end] for start, end in sentence_spans(text))
+    assert [char for char in joined if char.isalnum()] == [char for char in text if char.isalnum()]
