@@ -10,6 +10,7 @@ from footnoted_tools.reading.sentences import sentence_spans
     [
         ["Dr.\u00a0J.\u00a0Okafor agreed.", "It cost 4.5\u202fmillion."],
         ["Call `os.path.join` first.", "Yahoo! is a company."],
+        ["Cells may (1) divide or (2) stop.", "Producer(s) are listed."],
         ["大坝是安全的。", "闸门需要更换。"],
         ["A line that is wrapped by an editor at some\nwidth goes on.", "The next starts."],
     ],

@@ -10,6 +10,7 @@ from footnoted_tools.reading.outline import Span
 _CODE_SPAN = re.compile(r"`[^`\n]{1,200}`|\]\([^()\s]{1,500}\)")
 # sentencex panics on a space of more than one byte, such as the no-break space.
 _SPACE = re.compile(r"[^\S ]")
+_UNFINISHED = re.compile(r"[A-Za-z\d,]")
 _ENCLOSING = re.compile(r"[\"“”«»„'‘’()\[\]]")
 # Thai has no full stop: a space between two Thai words ends a clause.
 _THAI_BREAK = re.compile(r"(?<=[\u0e01-\u0e4e]) +(?=[\u0e01-\u0e4e])")
@@ -25,11 +26,16 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Sp
     for run_start, run_end in unwrapped_lines(text, start, len(text) if end is None else end):
         # Same-length masks, so that offsets hold: a dot in a code span or a link ends nothing.
         run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), _SPACE.sub(" ", text[run_start:run_end]))
+        opened = len(spans)
         for first, last in _split(run):
             piece = run[first:last]
             if stripped := piece.strip():
                 first += run_start + len(piece) - len(piece.lstrip())
-                spans.append((first, first + len(stripped)))
+                last = first + len(stripped)
+                # sentencex also breaks before what looks like a list marker, as in "Producer(s)".
+                if len(spans) > opened and _UNFINISHED.match(text, spans[-1][1] - 1):
+                    first = spans.pop()[0]
+                spans.append((first, last))
     return spans
 
 
