@@ -9,6 +9,7 @@ from footnoted.steps.sources import SourcePassage
 from footnoted_tools.ranking.tokens import count_words
 
 _WEAKEST = 0.35
+_JOINS = 0.75
 _LONGEST_JOINED = 80
 _OPENING_QUOTES = 3
 FURTHER_EVIDENCE = "More from the sources"
@@ -70,7 +71,9 @@ def _with_pick(quotes: list[_Quote], pick: Pick) -> list[_Quote]:
     joined = _Quote(
         touching[0].question, passage, first.start, max(quote.end for quote in [*touching, new]), first.lead_in
     )
-    if joined.words <= _LONGEST_JOINED:
+    # A weak neighbour would water down a strong quote, unless it cannot be read without it.
+    belongs = pick.strength >= _JOINS or statement.context_start < statement.start
+    if belongs and joined.words <= _LONGEST_JOINED:
         return [joined if quote is touching[0] else quote for quote in quotes if quote not in touching[1:]]
     new.start = statement.start
     overlaps = any(quote.start < new.end and new.start < quote.end for quote in touching)

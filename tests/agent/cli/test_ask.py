@@ -24,8 +24,12 @@ def test_dossier_as_the_user_reads_it(ask, dam_notes):
 
 **Partly answered:** see Not found.
 
-- The 2024 inspection of the Orlen dam found that two of the four spillway gates no longer open fully. Replacing the gates will cost 41 million crowns.[^1]
+- The 2024 inspection of the Orlen dam found that two of the four spillway gates no longer open fully.[^1]
 - Seepage at the Orlen dam has been stable since 2019.[^2]
+
+## What did the Orlen dam inspection find?
+
+- Replacing the gates will cost 41 million crowns.[^3]
 
 ## Not found
 
@@ -39,6 +43,7 @@ def test_dossier_as_the_user_reads_it(ask, dam_notes):
 
 [^1]: [dam.md](file:///notes/dam.md), line 5, "Inspection"
 [^2]: [dam.md](file:///notes/dam.md), line 9, "Monitoring"
+[^3]: [dam.md](file:///notes/dam.md), line 5, "Inspection"
 
 1 source read, 1 cited. Exact quotations, 0 s. Run ID.
 

@@ -58,6 +58,7 @@ def test_not_supported_with_the_reason(check, claim, reason):
         ("The link carries 100 MB/s.", "The link carries 100 Mb/s."),
         ("Run ls -R to list them.", "Run ls -r to list them."),
         ("The dose is 5 mg.", "The dose is 5 mg/kg."),
+        ("The rent is 90 crowns a month.", "The rent is 90 crowns per week."),
         ("Unemployment rose by 5%.", "Unemployment rose to 5%."),
         ("The dam leaks badly.", "# Common myths\n\n- The dam leaks badly."),
         ("The dam leaks badly.", "The dam leaks badly. That claim is false."),

@@ -20,7 +20,7 @@ def test_sentences_are_found_at_their_offsets(sentences):
     assert [text[start:end] for start, end in sentence_spans(text)] == sentences
 
 
-@given(st.text(st.one_of(st.sampled_from("A. J!?\"(\u00a0\u2003é。\n"), st.characters(codec="utf-8")), max_size=30))
+@given(st.text(st.one_of(st.sampled_from('A. J!?"(\u00a0\u2003é。\n'), st.characters(codec="utf-8")), max_size=30))
 def test_spans_are_in_order_and_lose_no_letter(text):
     joined = "".join(text[start:end] for start, end in sentence_spans(text))
     assert [char for char in joined if char.isalnum()] == [char for char in text if char.isalnum()]

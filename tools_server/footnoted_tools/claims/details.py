@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from footnoted_tools.claims.dates import months, spelled_out
 from footnoted_tools.claims.evidence import Excerpt, joined
-from footnoted_tools.claims.figures import Figure, figures, normalised, shares
+from footnoted_tools.claims.figures import PERIODS, Figure, figures, normalised, shares
 from footnoted_tools.claims.names import addresses, is_mentioned, names
 from footnoted_tools.ranking.tokens import terms
 
@@ -38,6 +38,8 @@ def wrong_detail(claim: str, quoted: Sequence[Excerpt]) -> Objection | None:
             return Objection(
                 f"the source says {matches[0].role} {matches[0].text}, not {figure.role} {figure.text}", True
             )
+        if matches and figure.per in PERIODS and all(other.per in set(PERIODS) - {figure.per} for other in matches):
+            return Objection(f"the source says per {matches[0].per}, not per {figure.per}", contradicts=True)
         if matches and all(_drops_the_rate(claim, other) for other in matches):
             return Objection(f"the source says {matches[0].text} per {matches[0].per}")
         same_noun = [other for other in unused if figure.noun and other.noun == figure.noun and not other.is_incidental]

@@ -53,7 +53,11 @@ _ROLE = re.compile(
     r"\b(?:r[oi]se[ns]?|f[ae]ll(?:en|s)?|gr[eo]w[ns]?|cut|up|down|(?:increas|decreas|dropp?|reduc|rais|climb|declin)\w*)"
     r" (by|to|from) $"
 )
-_PER = re.compile(r"(?:/| per )([A-Za-z]+)")
+PERIODS = ("second", "minute", "hour", "day", "week", "month", "year")
+_PER = re.compile(
+    rf"(?:/|(?: [a-z]+)? (?:per |(?:an?|each|every) "
+    rf"(?=(?:{'|'.join(PERIODS)})\b(?! (?:ago|later|earlier|after|before)))))([A-Za-z]+)"
+)
 _PERCENT = (Unit("percent", 1),)
 
 
