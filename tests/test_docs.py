@@ -28,7 +28,7 @@ def test_first_command_of_the_readme_answers_its_question(cli, monkeypatch):
 def test_python_example_prints_claims(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     exec(blocks("docs/usage.md", "python")[0], {})
-    assert "Wrong usage" in capsys.readouterr().out
+    assert "A bundle is not signed" in capsys.readouterr().out
 
 
 def test_example_suite_runs(command, tmp_path):
