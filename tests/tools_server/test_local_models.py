@@ -1,8 +1,11 @@
 import hashlib
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
+from footnoted_evals.loopback.server import LoopbackServer, Response
 from footnoted_tools.local_models import cache
 from footnoted_tools.local_models.nli import NLI
 from tests.samples import FINDING
@@ -24,6 +27,7 @@ def hub(tmp_path, monkeypatch):
         return str(tmp_path / name)
 
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.get_hf_file_metadata", lambda url, timeout: None)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *names, **options: tmp_path / "cache")
     monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "on")
     return replies
@@ -76,3 +80,16 @@ def test_scores_match_the_reference_implementation(nli):
         "Divers found cracks in the wall. " + "The crew wrote down the water level. " * 25, "The wall is cracked."
     )
     assert (short.entailment, long.entailment) == pytest.approx((-7.01, 4.53), abs=0.4)
+
+
+def test_hub_that_is_down_is_asked_once(start, tmp_path):
+    down = start(LoopbackServer(lambda request: Response("", 503)))
+    settings = {
+        "HF_ENDPOINT": down.url,
+        "HF_HOME": str(tmp_path),
+        "XDG_CACHE_HOME": str(tmp_path),
+        "HOME": str(tmp_path),
+    }
+    done = subprocess.run([sys.executable, "-m", "footnoted", "models"], env=settings, capture_output=True, text=True)
+    assert (done.returncode, len(down.requests)) == (1, 1)
+    assert "When you are online" in done.stderr

@@ -68,7 +68,7 @@ class LoopbackServer:
                 with suppress(OSError):
                     _send(self, response)
 
-            do_POST = do_GET
+            do_POST = do_HEAD = do_GET
 
             def log_message(self, format: str, *args: Any) -> None:
                 pass
@@ -98,5 +98,7 @@ def _send(handler: BaseHTTPRequestHandler, response: Response) -> None:
     for name, value in {"Content-Type": response.content_type, **framing, **response.headers}.items():
         handler.send_header(name, value)
     handler.end_headers()
+    if handler.command == "HEAD":
+        return
     for chunk in [body] if isinstance(body, bytes) else body:
         handler.wfile.write(chunk)

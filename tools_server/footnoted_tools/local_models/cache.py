@@ -16,6 +16,7 @@ import platformdirs
 from footnoted_tools.errors import FootnotedError
 
 _MANIFEST = "checksums.json"
+_REACH_SECONDS = 15
 
 
 class ModelUnavailable(FootnotedError):
@@ -69,11 +70,16 @@ def install(source: ModelSource, prepare: Callable[[dict[str, Path], Path], None
 
 def _download(source: ModelSource, name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
+    import huggingface_hub as hub
 
     for again in (False, True):
         try:
-            path = Path(hf_hub_download(source.repository, name, revision=source.revision, force_download=again))
+            if again or not hub.try_to_load_from_cache(source.repository, name, revision=source.revision):
+                # Asked once first: offline, the download itself would retry for half a minute.
+                hub.get_hf_file_metadata(
+                    hub.hf_hub_url(source.repository, name, revision=source.revision), timeout=_REACH_SECONDS
+                )
+            path = Path(hub.hf_hub_download(source.repository, name, revision=source.revision, force_download=again))
             with path.open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() == source.sha256[name]:
                     return path
