@@ -73,7 +73,11 @@ async def measure_judge(judge: Judge, path: Path, labels: Sequence[Label], progr
         if first % 100 < step:
             progress(f"[{first + 1}/{len(labels)}] {path.name}")
         asked = (judge.supports(label.claim, excerpts_of(label.evidence)) for label in labels[first : first + step])
-        judgements += await asyncio.gather(*asked)
+        # Every request ends before a failure is raised, or those still connecting would leave their sockets open.
+        for outcome in await asyncio.gather(*asked, return_exceptions=True):
+            if isinstance(outcome, BaseException):
+                raise outcome
+            judgements.append(outcome)
     return agreement(path.name, labels, judgements, time.monotonic() - started)
 
 
