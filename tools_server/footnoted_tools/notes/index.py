@@ -150,7 +150,9 @@ class NotesIndex:
         saved = self.folder / f"bm25-{fingerprint}"
         try:
             return Ranker(Bm25.load(saved), np.load(saved / "passage_ids.npy").tolist(), fingerprint)
-        except Exception:  # noqa: BLE001 - bm25s does not check its files, so damage can raise anything
+        except Exception:
+            if saved.exists():
+                logger.info("The saved ranker in %s is damaged, and is built again", saved, exc_info=True)
             return None
 
     def _build(self, database: sqlite3.Connection, fingerprint: str) -> Ranker:
