@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from footnoted_tools.results import Origin
+from footnoted_tools.reading.document import Origin
 
 Verdict = Literal["supported", "quoted", "inference", "unchecked"]
 QuestionStatus = Literal["answered", "contested", "single_source", "not_found", "blocked"]

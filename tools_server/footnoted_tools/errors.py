@@ -5,6 +5,9 @@ from typing import Any, Literal
 Code = Literal[
     "INVALID_ARGUMENT",
     "URL_BLOCKED",
+    "ROBOTS_DISALLOWED",
+    "PAGE_BLOCKED",
+    "DOCUMENT_TOO_COMPLEX",
     "RESPONSE_TOO_LARGE",
     "TOO_MANY_REDIRECTS",
     "UNSUPPORTED_CONTENT",
@@ -22,6 +25,9 @@ Code = Literal[
 _CATEGORIES: dict[Code, str] = {
     "INVALID_ARGUMENT": "input",
     "URL_BLOCKED": "policy",
+    "ROBOTS_DISALLOWED": "policy",
+    "PAGE_BLOCKED": "content",
+    "DOCUMENT_TOO_COMPLEX": "limit",
     "RESPONSE_TOO_LARGE": "limit",
     "TOO_MANY_REDIRECTS": "limit",
     "UNSUPPORTED_CONTENT": "content",

@@ -5,8 +5,9 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from footnoted_tools.reading.document import Origin
+
 PageFormat = Literal["markdown", "readable", "text", "raw"]
-Origin = Literal["html", "text"]
 TimeRange = Literal["day", "week", "month", "year"]
 
 
@@ -29,7 +30,12 @@ class TextWindow(BaseModel):
     origin: Origin = Field(description="`text` is the document as written, so its line numbers are the file's.")
     title: str
     publisher: str | None
+    author: str | None = None
+    language: str | None = None
     published: str | None
+    modified: str | None = None
+    page_starts: list[int] = Field(default=[], description="For a PDF, where each page begins in the readable format.")
+    limitations: list[str] = Field(default=[], description="What is missing or out of date in this copy.")
     truncated: bool
     next_index: int | None = Field(description="The start_index of the next window, if there is one.")
     sha256: str = Field(description="The hash of the whole text in the readable format.")

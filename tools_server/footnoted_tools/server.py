@@ -13,6 +13,7 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from footnoted_tools.claims import service
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.reading.document import Document
 from footnoted_tools.results import (
     ClaimResults,
     ClaimToCheck,
@@ -111,10 +112,7 @@ def _add_web_tools(server: MCPServer[None], services: Services) -> None:
             )
         return PageWindow(
             **_window(content, start_index, max_chars),
-            origin=document.origin,
-            title=document.title,
-            publisher=document.publisher,
-            published=document.published,
+            **_described(document),
             final_url=page.final_url,
             sha256=text_hash(document.readable),
             retrieved_at=page.retrieved_at,
@@ -147,6 +145,21 @@ def _add_notes_tools(server: MCPServer[None], services: Services) -> None:
             sha256=note.sha256,
             retrieved_at=services.clock(),
         )
+
+
+def _described(document: Document) -> dict[str, Any]:
+    names = (
+        "origin",
+        "title",
+        "publisher",
+        "author",
+        "language",
+        "published",
+        "modified",
+        "page_starts",
+        "limitations",
+    )
+    return {name: getattr(document, name) for name in names}
 
 
 def _window(text: str, start: int, size: int) -> dict[str, Any]:

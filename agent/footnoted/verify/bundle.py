@@ -16,7 +16,7 @@ from footnoted.steps.uncited import only_concludes
 from footnoted.verify.findings import Verification, VerifiedClaim
 from footnoted.verify.pages import Unread, read_pages
 from footnoted_tools.claims.checker import Checker
-from footnoted_tools.reading.formats import read_document, read_text_file
+from footnoted_tools.reading.formats import read_document
 from footnoted_tools.services import Services
 
 _NOTE_TYPES = (".md", ".markdown", ".mdx", ".txt", ".text", ".html", ".htm", ".xhtml")
@@ -110,7 +110,7 @@ def _read_note(url: str) -> str | Unread:
         path = Path(url2pathname(urlsplit(url).path))
         is_local = url.startswith("file:///") and not path.drive.startswith(("\\", "/"))
         if is_local and path.suffix.lower() in _NOTE_TYPES and path.is_file() and path.stat().st_size <= _LARGEST_NOTE:
-            return read_document(read_text_file(path), labelled_html="htm" in path.suffix.lower()).readable
+            return read_document(path.read_bytes(), label=path.name).readable
     except (FootnotedError, OSError, ValueError):
         return Unread("no answer", "The note cannot be read. Check its permissions.")
     return Unread("dead link", "The note is not on this machine. Verify without --live, or where the notes are.")

@@ -40,7 +40,7 @@ def pieces(text):
 
 
 def test_passages_carry_their_headings_and_lines():
-    assert read_document(MANUAL, labelled_html=False).title == "The manual"
+    assert read_document(MANUAL.encode()).title == "The manual"
     found = [(passage.section, passage.line, MANUAL[passage.start : passage.end]) for passage in split_passages(MANUAL)]
     assert found == snapshot(
         [
@@ -66,7 +66,7 @@ git push
 
 def test_trailing_spaces_change_nothing():
     spaced = MANUAL.replace("\n", "  \n")
-    assert read_document(spaced, labelled_html=False).title == "The manual"
+    assert read_document(spaced.encode()).title == "The manual"
     assert [piece.replace("  \n", "\n") for piece in pieces(spaced)] == pieces(MANUAL)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
-from footnoted_tools.reading.formats import read_document, to_source
+from footnoted_tools.reading.formats import read_document
 
 MAX_NOTE_BYTES = 20 * 2**20
 _HTML = (".html", ".htm", ".xhtml")
@@ -66,7 +66,7 @@ def read_note(path: str) -> Document:
         raise ToolFailure(
             "DOC_UNREADABLE", f"It is larger than {MAX_NOTE_BYTES >> 20} MiB. Split it into smaller files."
         )
-    return read_document(to_source(data), labelled_html=path.lower().endswith(_HTML))
+    return read_document(data, label=path)
 
 
 def _walk(folder: Path, folders: Sequence[Path], listing: Listing) -> list[NoteFile]:

@@ -20,8 +20,8 @@ import numpy as np
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.notes.folders import NoteFile, read_note
 from footnoted_tools.ranking.bm25 import Bm25, passage_terms
+from footnoted_tools.reading.document import Origin
 from footnoted_tools.reading.passages import split_passages
-from footnoted_tools.results import Origin
 from footnoted_tools.store import open_database, text_hash
 
 # Raise this with any change to reading, passages or terms.

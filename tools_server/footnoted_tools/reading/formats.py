@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from footnoted_tools.errors import FootnotedError, ToolFailure
@@ -41,11 +42,13 @@ def is_html(source: str, *, labelled: bool) -> bool:
     return bool(_HTML_START.match(source[:8192]) or (labelled and _TAG.search(source)))
 
 
-def read_document(source: str, *, labelled_html: bool, url: str | None = None) -> Document:
-    if is_html(source, labelled=labelled_html):
-        return extract_html(source, url)
+def read_document(data: bytes, *, label: str = "", charset: str | None = None, url: str | None = None) -> Document:
+    """`label` is the media type or the file's name. It decides only what the content leaves open."""
+    source = to_source(data, charset)
+    if is_html(source, labelled="htm" in label.lower().rpartition(".")[2]):
+        return replace(extract_html(source, url), raw=source)
     # Markdown and text are kept as they are, so that a citation's line number is the file's.
-    return Document("text", title=_title(source[:8192]), readable=source, markdown=source, text=source)
+    return Document("text", title=_title(source[:8192]), readable=source, markdown=source, text=source, raw=source)
 
 
 def _title(start: str) -> str:

@@ -10,7 +10,7 @@ import httpx
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
-from footnoted_tools.reading.formats import read_document, to_source
+from footnoted_tools.reading.formats import read_document
 from footnoted_tools.results import PageFormat
 from footnoted_tools.threads import in_thread
 from footnoted_tools.web.client import HttpClient, Reply, host_of
@@ -73,11 +73,9 @@ class Fetcher:
         )
 
     def _read(self, reply: Reply) -> Page:
-        raw = to_source(reply.body, reply.charset)
-        labelled_html = "html" in reply.headers.get("content-type", "html").lower()
-        return Page(
-            str(reply.url), raw, read_document(raw, labelled_html=labelled_html, url=str(reply.url)), self._clock()
-        )
+        label = reply.headers.get("content-type", "text/html")
+        document = read_document(reply.body, label=label, charset=reply.charset, url=str(reply.url))
+        return Page(str(reply.url), document.raw, document, self._clock())
 
     def _hold(self, url: httpx.URL, page: Page) -> None:
         self._held.pop(url, None)
