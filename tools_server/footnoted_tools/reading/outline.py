@@ -5,6 +5,7 @@ and treat indented plain text as code; a citation needs character offsets.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -19,9 +20,14 @@ _FENCE = re.compile(r"(`{3,})[^`]*|(~{3,})[^~]*")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?=\S)")
 _DEFINITION = re.compile(r":[ \t]+(?=\S)")
 _HEADER_RULE = re.compile(r"\|?[ :]*-[-: ]*\|[-:| ]*")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,60}?---[ \t]*(?:\n|\Z)")
+_FRONT_MATTER = re.compile(
+    r"\n{0,3}(---|\+\+\+)[ \t]*\n(?:(?:#.*)?\n){0,5}[\"']?[\w-]+(?: [\w-]+)?[\"']?[ \t]*[:=].*\n"
+    r"(?:.*\n){0,400}?(?:\1|\.\.\.)[ \t]*(?:\n|\Z)"
+)
 _LINK_DEFINITION = re.compile(r"\[[^\]^]+\]:\s+\S+$")
 _MAX_NAME = 200
+ROW_GOES_ON = "|"
+"""Fills the further lines of a row that took several in its file, so that the rows below keep their line numbers."""
 
 
 @dataclass(slots=True)
@@ -69,7 +75,7 @@ class _Parser:
         if line.text.startswith("<!--") and (last := self._find(index, "-->", whole_line=False)) is not None:
             return last + 1
         if definition := _DEFINITION.match(line.text):
-            line = line.after(definition.end())
+            line = self.lines[index] = line.after(definition.end())
         self.terms = [entry for entry in self.terms if entry[0] < line.indent]
         if item := _ITEM.match(line.text):
             lead_in = self._enter_list(line.indent)
@@ -112,8 +118,12 @@ class _Parser:
         if _HEADER_RULE.fullmatch(self._text_at(index + 1)):
             header = (self.lines[index].start, self.lines[index].end)
             index += 2
+        elif self._text_at(index).startswith("|| ") and self._text_at(index).endswith(" ||"):
+            header = (self.lines[index].start + 1, self.lines[index].end - 1)
+            index += 1
         while "|" in self._text_at(index):
-            self._add("row", self.lines[index].start, self.lines[index].end, header)
+            if self._text_at(index) != ROW_GOES_ON:
+                self._add("row", self.lines[index].start, self.lines[index].end, header)
             index += 1
         return index
 
@@ -150,12 +160,25 @@ class _Parser:
         return self.lines[index].text if index < len(self.lines) else ""
 
 
+def table_row(cells: Iterable[str]) -> str:
+    return "| {} |".format(" | ".join(cell.replace("|", "\\|") for cell in cells))
+
+
+def table_header(cells: Iterable[str]) -> str:
+    """A header that needs no rule under it, for a file that has no line to spare for one."""
+    return f"|{table_row(cells)}|"
+
+
+def front_matter_end(text: str) -> int:
+    found = _FRONT_MATTER.match(text)
+    return found.end() if found else 0
+
+
 def outline(text: str) -> list[Block]:
-    front_matter = _FRONT_MATTER.match(text)
     parser = _Parser(
         [
             _Line(len(line[1].expandtabs(4)), line.start(2), line[2].rstrip())
-            for line in _LINE.finditer(text, front_matter.end() if front_matter else 0)
+            for line in _LINE.finditer(text, front_matter_end(text))
         ]
     )
     index = 0

@@ -1,0 +1,43 @@
+"""Documents that are text: Markdown, plain text, reStructuredText, CSV and JSON."""
+
+import re
+from dataclasses import replace
+
+from footnoted_tools.reading.delimited import read_delimited
+from footnoted_tools.reading.document import Document
+from footnoted_tools.reading.json_text import read_json
+from footnoted_tools.reading.markdown import front_matter, looks_like_markdown, without_retractions
+from footnoted_tools.reading.outline import outline
+from footnoted_tools.reading.rst import looks_like_rst, rst_as_blocks
+
+_LABELS = {
+    "markdown": r"\.(?:md|markdown|mdx)|/(?:x-)?markdown",
+    "rst": r"\.(?:rst|rest)(?:\.txt)?|[/.](?:x-)?rst",
+    "csv": r"[./]csv",
+    "tsv": r"\.tsv|/tab-separated-values",
+}
+
+
+def read_text(source: str, label: str) -> Document:
+    """`label` is a media type or a file's path. It decides only what the content leaves open."""
+    label = re.sub(r";\s*[\w-]+=.*", "", label.lower()).strip()
+    kind = next((kind for kind, ending in _LABELS.items() if re.search(f"(?:{ending})$", label)), "")
+    document = read_json(source)
+    if document is None and kind not in ("markdown", "rst"):
+        document = read_delimited(source, {"csv": ",", "tsv": "\t"}.get(kind))
+    return replace(document or _read_prose(source, kind), raw=source)
+
+
+def _read_prose(source: str, kind: str) -> Document:
+    """Every line stays on its line, so that a citation's line number is the file's."""
+    about, text = front_matter(source), source
+    if kind == "rst" or (kind != "markdown" and looks_like_rst(source)):
+        text = rst_as_blocks(source)
+    elif kind == "markdown" or looks_like_markdown(source):
+        text = without_retractions(source)
+    return replace(about, title=about.title or _first_heading(text), readable=text, markdown=text, text=text)
+
+
+def _first_heading(text: str) -> str:
+    first = next(iter(outline(text[:32768])), None)
+    return first.section[-1] if first and first.kind == "heading" else ""
