@@ -1,0 +1,142 @@
+"""A PDF as text. PDFium is not thread-safe: call this only in a worker process."""
+
+import ctypes
+import re
+from collections import Counter
+from datetime import date
+from itertools import groupby
+from typing import Any
+
+import pypdfium2_raw as pdfium
+
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.reading.document import Document
+from footnoted_tools.reading.pdf_blocks import Block, read_blocks
+from footnoted_tools.reading.pdf_glyphs import PageWords, read_page
+from footnoted_tools.reading.pdf_margins import without_margins
+from footnoted_tools.reading.pdf_text import write_out
+from footnoted_tools.reading.pdf_words import Stretch, Style, stretches
+
+MAX_PAGES = 10_000
+MAX_CHARS = 30_000_000
+
+_DAMAGED = "It is a damaged or incomplete PDF. Get another copy."
+_OCR = "Add a text layer with an OCR program such as ocrmypdf"
+_FAULTS = {"scan": "is a scan, or only images", "garbled": "has fonts with no map to text", "damaged": "is damaged"}
+# What programs put in the title field when the author did not.
+_NO_TITLE = re.compile(
+    r"microsoft \w+ - .*|.*\.(?:docx?|pdf|dvi|tex|odt|rtf|txt|indd|qxd|pptx?|xlsx?|e?ps)|"
+    r"\(?(?:anonymous|unspecified)\)?|"
+    r"(?:untitled|unknown|document|title|slide|powerpoint presentation)(?: document)?[ -]?\d*|[\W\d]*|about:blank",
+    re.I,
+)
+_NO_AUTHOR = re.compile(
+    r"\(?(?:anonymous|unknown|unspecified|admin(?:istrator)?|(?:microsoft office )?user|owner)\)?", re.I
+)
+
+
+def read_pdf(data: bytes) -> Document:
+    # The raw bindings, since the library's own classes add much to a worker's start and to every page.
+    pdfium.FPDF_InitLibrary()
+    pdf = pdfium.FPDF_LoadMemDocument64(data, len(data), None)
+    if not pdf:
+        if pdfium.FPDF_GetLastError() in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY):
+            message = "It is a locked PDF: it is encrypted, and needs a password. Save a copy without the password."
+            raise ToolFailure("UNSUPPORTED_CONTENT", message, details={"reason": "locked"})
+        raise ToolFailure("UNSUPPORTED_CONTENT", _DAMAGED, details={"reason": "damaged"})
+    try:
+        return _read(pdf)
+    finally:
+        pdfium.FPDF_CloseDocument(pdf)
+
+
+def _read(pdf: Any) -> Document:
+    pages, faults = _read_pages(pdf)
+    styles = Counter[Style]()
+    for stretch in (stretch for page in pages for direction in page for stretch in direction):
+        styles[stretch.style] += len(stretch.text)
+    if not styles or sum(map(len, faults.values())) == len(pages):
+        raise _nothing_to_read(faults)
+    # A manual may have more code than prose; a typescript has nothing else.
+    prose = Counter({style: count for style, count in styles.items() if not style.fixed_width})
+    body = (prose if prose.total() > 0.15 * styles.total() else styles).most_common(1)[0][0]
+    upright = without_margins([page[0] if page else [] for page in pages], body.size)
+    blocks = read_blocks([[main, *page[1:]] for main, page in zip(upright, pages, strict=True)], body)
+    readable, text, page_starts = write_out(blocks, len(pages))
+    title, author = _field(pdf, "Title"), _field(pdf, "Author")
+    return Document(
+        "pdf",
+        title=_first_heading(blocks) if _NO_TITLE.fullmatch(title) else title,
+        readable=readable,
+        markdown=readable,
+        text=text,
+        author=None if _NO_AUTHOR.fullmatch(author) else author or None,
+        published=_day(_field(pdf, "CreationDate")),
+        modified=_day(_field(pdf, "ModDate")),
+        page_starts=page_starts,
+        limitations=tuple(_limitation(fault, numbers, len(pages)) for fault, numbers in faults.items()),
+    )
+
+
+def _read_pages(pdf: Any) -> tuple[list[list[list[Stretch]]], dict[str, list[int]]]:
+    """The stretches of each page by direction, and the numbers of the pages with each fault."""
+    count = pdfium.FPDF_GetPageCount(pdf)
+    if count > MAX_PAGES:
+        message = f"The PDF has {count:,} pages, and the limit is {MAX_PAGES:,}. Split it."
+        raise ToolFailure("DOCUMENT_TOO_COMPLEX", message)
+    pages, chars = [], 0
+    faults: dict[str, list[int]] = {}
+    for index in range(count):
+        page = pdfium.FPDF_LoadPage(pdf, index)
+        words = read_page(page) if page else PageWords([])
+        pdfium.FPDF_ClosePage(page)
+        if fault := "damaged" if not page else "garbled" if words.is_garbled else "scan" if words.is_picture else "":
+            faults.setdefault(fault, []).append(index + 1)
+        pages.append(list(map(stretches, words.directions)))
+        chars += sum(len(stretch.text) for direction in pages[-1] for stretch in direction)
+        if chars > MAX_CHARS:
+            message = f"The PDF has more than {MAX_CHARS:,} characters, which is the limit. Split it."
+            raise ToolFailure("DOCUMENT_TOO_COMPLEX", message)
+    return pages, faults
+
+
+def _nothing_to_read(faults: dict[str, list[int]]) -> ToolFailure:
+    reason = max(faults, key=lambda fault: len(faults[fault]), default="blank")
+    message = {
+        "scan": f"It is a scanned PDF: its pages are images, with no text. {_OCR}.",
+        "garbled": f"It is a PDF whose fonts have no map to text. {_OCR}.",
+        "blank": f"It is a PDF with no text: it is blank, drawn or scanned. {_OCR}.",
+        "damaged": _DAMAGED,
+    }[reason]
+    return ToolFailure("UNSUPPORTED_CONTENT", message, details={"reason": reason})
+
+
+def _limitation(fault: str, numbers: list[int], total: int) -> str:
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    named = ", ".join(f"{run[0]}" if len(run) == 1 else f"{run[0]}–{run[-1]}" for run in runs[:10])
+    which = f"Page {named}" if len(numbers) == 1 else f"Pages {named}{' and others' * (len(runs) > 10)}"
+    return f"{which} of {total} could not be read: {'it' if len(numbers) == 1 else 'each'} {_FAULTS[fault]}."
+
+
+def _first_heading(blocks: list[Block]) -> str:
+    """The largest heading near the start."""
+    first = [
+        block for block in blocks[:12] if block.kind == "heading" and block.lines[0].page == blocks[0].lines[0].page
+    ]
+    return " ".join(line.text for line in max(first, key=lambda block: block.style.size).lines) if first else ""
+
+
+def _field(pdf: Any, name: str) -> str:
+    size = pdfium.FPDF_GetMetaText(pdf, name.encode(), None, 0)
+    buffer = ctypes.create_string_buffer(size)
+    pdfium.FPDF_GetMetaText(pdf, name.encode(), buffer, size)
+    return " ".join(re.sub(r"[\x00-\x1f\ufeff]", " ", buffer.raw.decode("utf-16-le", "ignore")).split())[:300]
+
+
+def _day(text: str) -> str | None:
+    found = re.match(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)", text)
+    try:
+        # A clock that was never set, or a build that hides its date, gives 1970.
+        return date(*map(int, found.groups())).isoformat() if found and int(found[1]) > 1980 else None
+    except ValueError:
+        return None

@@ -1,0 +1,184 @@
+"""A PDF's lines as paragraphs, headings, list items, code and tables, joined across columns and pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise, takewhile
+from typing import Literal
+
+from footnoted_tools.reading.pdf_columns import Row, columns_of
+from footnoted_tools.reading.pdf_tables import Cells, table_at
+from footnoted_tools.reading.pdf_words import RIGHT_TO_LEFT, Stretch, Style
+
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢►✓]\s*|[-–*∗] ")
+_NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\(?[a-z]\)|\((?:\d{1,2}|[ivx]+)\)|\[\d{1,3}\]) ")
+_ENDS_SENTENCE = re.compile(r"[.!?:。！？؟][\"'”’)\]]*(?:\[[\d,–-]+\])?$")
+LEADER = re.compile(r"(?: ?\.){5,} ?")
+_CAPTION = re.compile(r"(?:fig(?:ure|\.)|table|listing) ?[\dIVX]+[\d.]*[.:]", re.I)
+_MOST_ASIDES = 40
+
+
+@dataclass(slots=True)
+class Line:
+    text: str
+    page: int
+    left: float
+    right: float
+    """Both are measured in the direction of reading."""
+    baseline: float
+    style: Style
+    room: float = 0
+    """What is left of the column after it."""
+
+
+@dataclass(slots=True)
+class Block:
+    kind: Literal["paragraph", "heading", "item", "code", "table"]
+    lines: list[Line]
+    table: list[Cells] = field(default_factory=list)
+    has_header: bool = False
+
+    @property
+    def style(self) -> Style:
+        return self.lines[0].style
+
+
+def read_blocks(pages: list[list[list[Stretch]]], body: Style) -> list[Block]:
+    """`pages` holds the stretches of each direction of each page."""
+    blocks: list[Block] = []
+    for page, directions in enumerate(pages):
+        for stretches in directions:
+            for rows in columns_of(stretches):
+                _add_column(blocks, list(_column_blocks(rows, page, body)), body)
+    return blocks
+
+
+def _column_blocks(rows: list[Row], page: int, body: Style) -> Iterator[Block]:
+    lines = _lines(rows, page)
+    pitch = _usual_pitch(lines)
+    block, index = None, 0
+    while index < len(rows):
+        line = lines[index]
+        is_code = line.style.fixed_width and not body.fixed_width
+        found = None if is_code or LEADER.search(line.text) else table_at(rows, index)
+        if block and not found and _goes_on(block, line, pitch, is_code=is_code):
+            block.lines.append(line)
+        else:
+            yield from [_classified(block, body)] if block else []
+            is_item = BULLET.match(line.text) or _NUMBERED.match(line.text)
+            block = Block("code" if is_code else "item" if is_item else "paragraph", [line])
+            if found:
+                block = Block("table", [line], found[0], found[1])
+        index = found[2] if found else index + 1
+    yield from [_classified(block, body)] if block else []
+
+
+def _lines(rows: list[Row], page: int) -> list[Line]:
+    leftwards = sum(bool(RIGHT_TO_LEFT.search(row[0].text)) for row in rows) > len(rows) / 2
+    lines = []
+    for row in rows:
+        main = max(row, key=lambda stretch: len(stretch.text))
+        style = main.style._replace(fixed_width=all(stretch.style.fixed_width for stretch in row))
+        left, right = row[0].left, max(stretch.right for stretch in row)
+        text = row[0].text
+        for before, stretch in pairwise(row):
+            space = " " * (stretch.left - before.right > 0.1 * style.size or stretch.style.size != before.style.size)
+            text = f"{stretch.text} {text}" if leftwards else text + space + stretch.text
+        lines.append(Line(text, page, *((-right, -left) if leftwards else (left, right)), main.baseline, style))
+    for index, line in enumerate(lines):
+        # Judged by its neighbours, since an abstract or a quotation is narrower than its column.
+        near = [other for other in lines[max(0, index - 2) : index + 3] if other.style.size == line.style.size]
+        is_flush = any(abs(other.right - line.right) < 1 and other is not line for other in near)
+        edge = line.right if is_flush and len(line.text) > 30 else max(other.right for other in near)
+        line.room = edge - line.right
+    return lines
+
+
+def _usual_pitch(lines: list[Line]) -> float:
+    """From one baseline to the next within a sentence, in ems."""
+    steps = Counter(
+        round((below.baseline - above.baseline) / above.style.size, 1)
+        for above, below in pairwise(lines)
+        if above.style.size == below.style.size and len(above.text) > 15 and not _ENDS_SENTENCE.search(above.text)
+    )
+    common = [step for step, count in steps.items() if 3 * count >= max(steps.values()) and 0.8 < step < 2.6]
+    return max(1.15, min(common, default=1.3))
+
+
+def _goes_on(block: Block, line: Line, pitch: float, *, is_code: bool) -> bool:
+    last, size = block.lines[-1], line.style.size
+    step = (line.baseline - last.baseline) / size
+    if block.kind == "code":
+        return is_code and step < 2.2 * pitch
+    if block.kind == "table" or step > 1.2 * pitch + 0.05 or not _is_same_size(last, line) or LEADER.search(last.text):
+        return False
+    is_full, has_ended = _is_full(last, line), bool(_ENDS_SENTENCE.search(last.text))
+    runs_on = line.text[0].islower() and not has_ended
+    if bullet := BULLET.match(line.text) or _NUMBERED.match(line.text):
+        # A wrapped line can begin with a dash or a number.
+        return is_full and not has_ended and block.kind != "item" and bullet[0][0] in "-–(23456789["
+    if is_code or last.style.bold != line.style.bold:
+        return is_full and (runs_on or (not has_ended and len(block.lines) > 1))
+    shift = (line.left - last.left) / size
+    if abs(line.left + line.right - last.left - last.right) < 0.3 * size and abs(shift) > 0.3:
+        return not has_ended or len(block.lines) == 1  # Centred.
+    if has_ended and len(block.lines) > 1 and abs(shift) > 0.7:
+        return False
+    return is_full or (runs_on and last.room < 0.5 * (last.right - last.left))
+
+
+def _is_full(line: Line, following: Line) -> bool:
+    """Whether the next word could not have stood at the end of the line."""
+    word = following.text[:1] if following.text[0] >= "\u2e80" else following.text.partition(" ")[0]
+    needed = (len(word) + 1) * (following.right - following.left) / len(following.text)
+    is_wide = line.right - line.left > 8 * line.style.size
+    return line.text.endswith("-") or (is_wide and line.room < 1.15 * needed + 0.5 * line.style.size)
+
+
+def _is_same_size(first: Line, second: Line) -> bool:
+    return abs(first.style.size - second.style.size) < 0.07 * first.style.size
+
+
+def _classified(block: Block, body: Style) -> Block:
+    if block.kind in ("table", "code") or len(block.lines) > 3:
+        return block
+    text, scale = " ".join(line.text for line in block.lines), block.style.size / body.size
+    is_bold = all(line.style.bold for line in block.lines) and not body.bold
+    stands_out = scale > 1.14 or (is_bold and scale > 0.95 and len(text) < 100)
+    # A heading cannot be quoted, so a sentence in large type stays a sentence.
+    is_name = len(text) < 200 and not re.search(r"[.,;:。]$", text) and re.search(r"[^\W\d]{2}", text)
+    if stands_out and is_name and not (BULLET.match(text) or LEADER.search(text) or _CAPTION.match(text)):
+        block.kind = "heading"
+    return block
+
+
+def _add_column(blocks: list[Block], column: list[Block], body: Style) -> None:
+    """A paragraph left open by the column before goes on past any footnotes, figures and tables between."""
+    asides = len(list(takewhile(lambda block: _is_aside(block, body), blocks[:-_MOST_ASIDES:-1])))
+    head = next((index for index, block in enumerate(column) if not _is_aside(block, body)), 0)
+    for tail, first in ((len(blocks) - asides - 1, head), (len(blocks) - 1, 0)):
+        if tail < 0 or not _is_continued(blocks[tail], column[first]):
+            continue
+        opened, between = blocks[tail], blocks[tail + 1 :]
+        # Each page's text must stay in one piece: the first page's asides go before, and the last page's after.
+        before = [block for block in between if block.lines[-1].page == opened.lines[0].page]
+        after = between[len(before) :]
+        if all(block.lines[0].page == column[first].lines[0].page for block in after):
+            opened.lines += column.pop(first).lines
+            blocks[tail:] = [*before, opened, *after]
+            break
+    blocks += column
+
+
+def _is_aside(block: Block, body: Style) -> bool:
+    return block.kind == "table" or block.style.size < 0.93 * body.size or bool(_CAPTION.match(block.lines[0].text))
+
+
+def _is_continued(block: Block, following: Block) -> bool:
+    last, line = block.lines[-1], following.lines[0]
+    if block.kind not in ("paragraph", "item") or following.kind != "paragraph" or not _is_same_size(last, line):
+        return False
+    if _ENDS_SENTENCE.search(last.text) or LEADER.search(last.text) or line.page > last.page + 2:
+        return False
+    return line.text[0].islower() or (len(block.lines) > 1 and _is_full(last, line))

@@ -1,0 +1,115 @@
+"""The reading order of a page: its columns, whatever the order in which they were drawn."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, groupby, pairwise
+from statistics import median
+
+from footnoted_tools.reading.pdf_words import RIGHT_TO_LEFT, Stretch
+
+Row = list[Stretch]
+"""Stretches at one height, from left to right."""
+
+_MOST_GUTTERS = 12
+_DEEPEST = 8
+
+
+def rows_of(stretches: list[Stretch]) -> list[Row]:
+    rows: list[Row] = []
+    anchor = None
+    for stretch in sorted(stretches, key=lambda stretch: stretch.baseline):
+        size = stretch.style.size
+        if anchor is None or stretch.baseline - anchor.baseline > 0.55 * min(max(size, anchor.style.size), 1.5 * size):
+            rows.append([])
+            anchor = stretch
+        elif size > anchor.style.size:
+            anchor = stretch
+        rows[-1].append(stretch)
+    return [sorted(row, key=lambda stretch: stretch.left) for row in rows]
+
+
+def columns_of(stretches: list[Stretch], depth: int = 0) -> Iterator[list[Row]]:
+    """Each part of the page that reads from top to bottom, in reading order."""
+    rows = rows_of(stretches)
+    found = [(end - start, x, start, end) for x in _gutters(stretches) for start, end in _side_by_side(rows, x)]
+    if not found or depth > _DEEPEST:
+        yield from [rows] * bool(rows)
+        return
+    _, x, start, end = max(found)
+    sides = list(_sides(rows[start:end], x))
+    if sum(bool(RIGHT_TO_LEFT.search(stretch.text)) for stretch in stretches) > len(stretches) / 2:
+        sides.reverse()
+    for part in (_flat(rows[:start]), *sides, _flat(rows[end:])):
+        yield from columns_of(part, depth + 1)
+
+
+def _gutters(stretches: list[Stretch]) -> list[float]:
+    """Just left of where several lines begin, and just right of where several end."""
+    first, last = min((s.right for s in stretches), default=0), max((s.left for s in stretches), default=0)
+    edges = Counter(x for s in stretches for x in (round(s.left) - 3, round(s.right) + 3) if first < x < last)
+    return [x for x, count in edges.most_common(_MOST_GUTTERS) if count > 1]
+
+
+def _side_by_side(rows: list[Row], x: float) -> Iterator[tuple[int, int]]:
+    """The ranges of rows in which a column stands on each side of `x`."""
+    start = 0
+    for crosses, run in groupby(any(s.left < x < s.right for s in row) for row in rows):
+        end = start + len(list(run))
+        if not crosses and end - start > 1:
+            cuts = [start, *(start + cut for cut in _breaks(rows[start:end], x, is_last=end == len(rows))), end]
+            yield from ((first, last) for first, last in pairwise(cuts) if _are_columns(rows[first:last], x))
+        start = end
+
+
+def _breaks(rows: list[Row], x: float, *, is_last: bool) -> Iterator[int]:
+    """Gaps across both sides, below which something else begins: the body under its authors, or a wide section."""
+    drawn_until = list(accumulate((max(s.order for s in row) for row in rows), max))
+    drawn_from = list(accumulate((min(s.order for s in row) for row in reversed(rows)), min))[::-1]
+    last_on_right = max((index for index, row in enumerate(rows) if row[-1].left > x), default=0)
+    in_order = [index for index in range(1, len(rows)) if drawn_until[index - 1] < drawn_from[index]]
+    # Where the page is drawn straight across, its order says nothing of its parts.
+    is_telling = len(in_order) < 0.7 * (len(rows) - 1)
+    for index in in_order:
+        above, below = rows[index - 1][0], rows[index][0]
+        gap = (below.baseline - above.baseline) / min(above.style.size, below.style.size)
+        if index > last_on_right:
+            is_break = not is_last and gap > 1.9 and len(rows) - index <= 3
+        else:
+            is_break = is_telling and gap > 1.9
+        if is_break:
+            yield index
+
+
+def _are_columns(rows: list[Row], x: float) -> bool:
+    """As against the cells of a table, which read across."""
+    left, right = _sides(rows, x)
+    if not left or not right or max(len(left), len(right)) < 2:
+        return False
+    size = median(s.style.size for s in left + right)
+    if min(s.left for s in right) - max(s.right for s in left) < 0.7 * size:
+        return False
+    inner = [[row[-1] for row in rows_of(left)], [row[0] for row in rows_of(right)]]
+    shorter, longer = sorted(median(_letters(s.text) for s in side) for side in inner)
+    narrow, wide = sorted(max(s.right for s in side) - min(s.left for s in side) for side in inner)
+    drawn = [s.left > x for s in sorted(left + right, key=lambda s: s.order)]
+    if sum(a != b for a, b in pairwise(drawn)) <= 1 + len(rows) // 8:
+        # Drawn one side after the other. Few tables are, and their cells are short.
+        has_own_lines = len(rows) > 1.2 * max(map(len, inner))
+        is_long_list = len(rows) >= 20 and shorter >= 10
+        return (longer >= 25 and (len(rows) >= 4 or shorter >= 14)) or shorter >= 18 or has_own_lines or is_long_list
+    starts = [s.text[0] for side in inner for s in side]
+    runs_on = sum(start.isalpha() and not start.isupper() for start in starts) > 0.4 * len(starts)
+    return wide < 1.8 * narrow and min(map(len, inner)) >= 2 and shorter >= (16 if runs_on else 26)
+
+
+def _letters(text: str) -> int:
+    """A Chinese, Japanese or Korean character is as wide as two."""
+    return len(text) if text.isascii() else len(text) + sum(char >= "\u2e80" for char in text)
+
+
+def _sides(rows: list[Row], x: float) -> tuple[list[Stretch], list[Stretch]]:
+    return [s for row in rows for s in row if s.left < x], [s for row in rows for s in row if s.left >= x]
+
+
+def _flat(rows: list[Row]) -> list[Stretch]:
+    return [stretch for row in rows for stretch in row]

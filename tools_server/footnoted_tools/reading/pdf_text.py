@@ -1,0 +1,111 @@
+"""A PDF's blocks written out in the notation that `outline` reads back, with the offset of each page."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from footnoted_tools.reading.pdf_blocks import BULLET, LEADER, Block, Line
+
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_BROKEN_WORD = re.compile(r"([^\W\d_]+)[-‐]$")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u2e80-\u9fff\uff00-\uffef]")
+_OPEN_ADDRESS = re.compile(r"https?:(?:\S*[/_=?&])?$|https?://(?:www\.)$")
+_LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```|~~~|<!--|[:>] |\|")
+_COMPOUND_STARTS = frozenset("self well non cross half ill quasi".split())
+
+
+class Hyphens:
+    """Decides by the document's own words whether a hyphen at the end of a line belongs to its word."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._words, self._pairs = Counter[str](), Counter[tuple[str, str]]()
+        whole, is_broken = Counter[str](), False
+        for line in lines:
+            words = _WORD.findall(line.lower())[is_broken:]
+            is_broken = line.endswith(("-", "‐"))
+            whole.update(words[:-1] if is_broken else words)
+        for word, count in whole.items():
+            parts = word.split("-")
+            for index, part in enumerate(parts):
+                self._words[part] += count
+                if index:
+                    self._pairs[parts[index - 1], part] += count
+
+    def ending(self, line: str, following: str) -> str:
+        """A line as it stands before the one that follows it in a paragraph."""
+        if broken := _BROKEN_WORD.search(line[-60:]):
+            rest = re.match(r"[^\W\d_]*", following)
+            start, end = broken[1], rest[0] if rest else ""
+            if end in ("and", "or", "und", "oder") and not self._words[(start + end).lower()]:
+                return f"{line} "  # As in "pre- and post-war".
+            return line if self._is_compound(start, end, line, following) else line[:-1]
+        is_tight = line.endswith(("-", "–", "—")) and line[-2:-1].strip()
+        is_unspaced = _UNSPACED.match(line[-1]) and _UNSPACED.match(following)
+        return line if is_tight or is_unspaced or _OPEN_ADDRESS.search(line[-200:]) else f"{line} "
+
+    def _is_compound(self, start: str, end: str, line: str, following: str) -> bool:
+        if not end or start.isupper() != end.isupper() or (end[0].isupper() and not end.isupper()):
+            return len(start) > 1 or not end.islower() or not self._words[(start + end).lower()]
+        start, end = start.lower(), end.lower()
+        closed, hyphenated = self._words[start + end], self._pairs[start, end]
+        if closed or hyphenated:
+            return hyphenated > closed
+        # Typesetters do not break a word that has a hyphen anywhere else.
+        has_more_parts = line[: -len(start) - 1].endswith("-") or following[len(end) :].startswith("-")
+        are_words = min(len(start), len(end)) > 3 and self._words[start] > 0 and self._words[end] > 0
+        return has_more_parts or are_words or start in _COMPOUND_STARTS
+
+    def joined(self, lines: list[str]) -> Iterator[str]:
+        for index, line in enumerate(lines, 1):
+            yield self.ending(line, lines[index]) if index < len(lines) else line
+
+
+def write_out(blocks: list[Block], page_count: int) -> tuple[str, str, tuple[int, ...]]:
+    """The readable text, the text with no markup, and where each page begins in the first."""
+    hyphens = Hyphens(line.text for block in blocks for line in block.lines)
+    sizes = sorted({round(block.style.size) for block in blocks if block.kind == "heading"}, reverse=True)
+    parts: list[str] = []
+    plain: list[str] = []
+    starts: list[int] = []
+    length, previous = 0, None
+    for block in blocks:
+        opening, pieces, closing = _written(block, hyphens, sizes)
+        if previous:
+            parts.append("\n" if previous.kind == block.kind == "item" else "\n\n")
+            length += len(parts[-1])
+        for index, (line, piece) in enumerate(zip(block.lines, pieces, strict=True)):
+            starts += [length] * (line.page + 1 - len(starts))
+            parts.append(opening * (index == 0) + piece + closing * (index == len(pieces) - 1))
+            length += len(parts[-1])
+        plain.append("\n".join(map("\t".join, _rows(block, hyphens))) if block.kind == "table" else "".join(pieces))
+        previous = block
+    return "".join(parts), "\n\n".join(plain), (*starts, *[length] * (page_count - len(starts)))
+
+
+def _written(block: Block, hyphens: Hyphens, heading_sizes: list[int]) -> tuple[str, list[str], str]:
+    """The markup before a block, the text of each of its lines, and the markup after it."""
+    if block.kind == "table":
+        rows = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in _rows(block, hyphens)]
+        rows[1:1] = ["|" + " --- |" * len(block.table[0])] * block.has_header
+        return "", ["\n".join(rows)], ""
+    if block.kind == "code":
+        margin = min(line.left for line in block.lines)
+        code = ["\n" * bool(index) + _indent(line, margin) + line.text for index, line in enumerate(block.lines)]
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", "".join(code)))])
+        return f"{fence}\n", code, f"\n{fence}"
+    pieces = list(hyphens.joined([LEADER.sub(" … ", line.text) for line in block.lines]))
+    if block.kind == "heading":
+        return "#" * min(6, heading_sizes.index(round(block.style.size)) + 1) + " ", pieces, ""
+    if block.kind == "item" and (bullet := BULLET.match(pieces[0])):
+        return "- ", [pieces[0][bullet.end() :], *pieces[1:]], ""
+    if block.kind == "item" and not pieces[0][0].isdigit():
+        return "- ", pieces, ""
+    return "\\" * bool(_LOOKS_LIKE_MARKUP.match(pieces[0])), pieces, ""
+
+
+def _rows(block: Block, hyphens: Hyphens) -> list[list[str]]:
+    return [["".join(hyphens.joined(cell)) for cell in row] for row in block.table]
+
+
+def _indent(line: Line, margin: float) -> str:
+    return " " * min(80, round((line.left - margin) / (0.55 * line.style.size)))
