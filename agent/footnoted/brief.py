@@ -18,6 +18,8 @@ class Citation(BaseModel):
     start: int
     end: int
     line: int | None = None
+    page: int | None = None
+    """In a PDF, the page on which the quote begins, counted from 1 as a viewer counts."""
     section: str = ""
     lead_in: str = ""
     """The source's own words that make the quote clear: a list's opening, a table's header, a defined term."""

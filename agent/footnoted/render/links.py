@@ -1,4 +1,4 @@
-"""Links that open a source at the quoted words."""
+"""Links that open a source at the quoted words, or at their page."""
 
 from urllib.parse import quote
 
@@ -9,6 +9,8 @@ _EDGE_WORDS = 5
 
 def link_to(source: Source, citation: Citation) -> str:
     url = quote(source.url, safe="%/:=&?~+!$,;@*")
+    if citation.page:
+        return f"{url}#page={citation.page}"
     # A text fragment cannot span blocks or match the marks that stand for a table, code or a superscript.
     words = citation.quote.split("\n")[0].split()
     if source.origin != "html" or not words or any(mark in word for word in words for mark in ("|", "```", "^")):

@@ -59,8 +59,10 @@ def _reference(source: Source, citation: Citation) -> str:
     host = urlsplit(source.url).hostname
     details = [f"[{link_text(source.name or source.title or host or 'Untitled')}]({link_to(source, citation)})"]
     details += [escaped(source.publisher or host or ""), source.published or ""]
-    if source.name and source.origin == "text":
+    if source.name and source.origin in ("text", "table"):
         details.append(f"line {citation.line}")
+    if citation.page:
+        details.append(f"p. {citation.page}")
     section = citation.section.split(SECTION_SEPARATOR)[-1]
     if section and (source.name or section not in source.title):
         details.append(inline(f'"{section}"', source))

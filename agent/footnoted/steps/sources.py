@@ -1,7 +1,8 @@
 """A source that was read, cut into the passages that selection ranks."""
 
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from footnoted.brief import Citation, Source
@@ -18,6 +19,7 @@ class ReadSource:
     source: Source
     text: str
     passages: list["SourcePassage"]
+    page_starts: Sequence[int] = ()
 
     @property
     def label(self) -> str:
@@ -38,6 +40,7 @@ class SourcePassage:
             start=start,
             end=end,
             line=self.passage.line + text.count("\n", self.passage.start, start),
+            page=bisect_right(self.read.page_starts, start) or None,
             section=self.passage.section,
             lead_in=lead_in,
         )
@@ -48,7 +51,7 @@ def read_source(window: PageWindow | DocWindow, hits: Collection[int] | None = N
     url, name = (window.url, window.name) if isinstance(window, DocWindow) else (window.final_url, None)
     described = window.model_dump(include={"title", "retrieved_at", "sha256", "origin", "publisher", "published"})
     # The id is given when all sources are in, so that it does not depend on which came first.
-    read = ReadSource(Source(id="", url=url, name=name, **described), window.content, [])
+    read = ReadSource(Source(id="", url=url, name=name, **described), window.content, [], window.page_starts)
     passages = split_passages(read.text)
     if hits is not None:
         near = {
