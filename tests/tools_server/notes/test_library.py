@@ -184,7 +184,7 @@ async def test_files_that_are_not_text_are_reported(library, monkeypatch):
         {
             "big.md": "It is larger than 1 MiB. Split it into smaller files.",
             "data.txt": "It is binary data, not text. Use an HTML, Markdown or text copy.",
-            "pdf.md": "It is a PDF. Use an HTML, Markdown or text copy.",
+            "pdf.md": "It is a damaged or incomplete PDF. Get another copy.",
         }
     )
     assert "binary data" in (await server.error("read_doc", name="data.txt"))["message"]

@@ -289,7 +289,7 @@ async def test_windows_join_up_when_continued_from_the_final_url(tools, site):
         ("text/html", "<p>A fragment.</p>", "html"),
         ("text/html", "# Markdown\n\nIf a < b, stop.", "text"),
         ("text/markdown", "Write <b>bold</b> like this.", "text"),
-        ("application/json", '{"tag": "<p>"}', "text"),
+        ("application/json", '{"tag": "<p>"}', "json"),
     ],
 )
 async def test_the_format_is_judged_by_content(tools, site, content_type, body, origin):
