@@ -1,0 +1,95 @@
+"""Blocks in the notation that `outline` reads back, with or without Markdown's links and emphasis."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+from urllib.parse import quote, urljoin
+
+from footnoted_tools.reading.html.structure import LINE_BREAK, Block, Run, tidy
+
+_SAFE_IN_LINK = "%/:=&?~#+!$,;'@*[]"
+_READY_LINK = re.compile(r"https?://[\w%/:=&?~#+.,-]+", re.A)
+
+
+def as_readable(blocks: Sequence[Block]) -> str:
+    return _lay_out(blocks, [block.text for block in blocks], indent_code=False)
+
+
+def as_markdown(blocks: Sequence[Block], base: str) -> str:
+    return _lay_out(blocks, [_with_marks(block, base) for block in blocks], indent_code=True)
+
+
+def _lay_out(blocks: Sequence[Block], bodies: list[str], *, indent_code: bool) -> str:
+    parts: list[str] = []
+    previous: Block | None = None
+    for block, body in zip(blocks, bodies, strict=True):
+        if previous is not None:
+            parts.append("\n" if _follows_closely(previous, block) else "\n\n")
+        prefix = " " * (block.indent - len(block.marker)) + block.marker
+        margin = " " * block.indent
+        if block.kind == "heading":
+            parts.append(f"{'#' * int(block.tag[1])} {body}")
+        elif block.kind == "code":
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", body))])
+            # A quote of code keeps the page's own whitespace; a Markdown renderer needs the margin.
+            code = margin + body.replace("\n", f"\n{margin}") if indent_code else body
+            parts.append(f"{prefix}{fence}\n{code}\n{margin}{fence}")
+        elif block.kind == "row":
+            parts.append(f"{margin}| {body} |")
+            if block.is_header:
+                parts.append(f"\n{margin}|{' --- |' * len(block.runs)}")
+        else:
+            parts.append(prefix + body.replace("\n", f"\n{margin}"))
+        previous = block
+    return "".join(parts)
+
+
+def _follows_closely(previous: Block, block: Block) -> bool:
+    if block.kind == "row":
+        return previous.kind == "row" and previous.table == block.table and not block.is_header
+    if block.marker.startswith(":"):
+        return previous.kind == "term"
+    return bool(block.marker and previous.marker) and previous.kind == "paragraph"
+
+
+def _with_marks(block: Block, base: str) -> str:
+    if block.kind == "code":
+        return block.text
+    marked = [_marked(run, base) for run in block.runs]
+    return " | ".join(cell.replace("|", "\\|") for cell in marked) if block.kind == "row" else ", ".join(marked)
+
+
+def _marked(run: Run, base: str) -> str:
+    pieces = []
+    for link, linked in groupby(zip(run.styles, run.parts, strict=True), key=lambda pair: pair[0].link):
+        text = "".join(
+            _wrapped("".join(part for _, part in marked), mark, mark)
+            for mark, marked in groupby(linked, key=lambda pair: pair[0].mark)
+        )
+        target = link and _absolute(link, base)
+        pieces.append(_wrapped(text, "[", f"]({target})") if target else text)
+    return tidy("".join(pieces))
+
+
+def _wrapped(text: str, opening: str, closing: str) -> str:
+    """Line by line, and inside the spaces at each end, where Markdown wants its marks."""
+    if not opening:
+        return text
+    return LINE_BREAK.join(
+        line.replace(words, f"{opening}{words}{closing}", 1) if (words := line.strip()) else line
+        for line in text.split(LINE_BREAK)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _absolute(link: str, base: str) -> str:
+    link = link.strip()
+    if _READY_LINK.fullmatch(link):
+        return link
+    try:
+        target = urljoin(base, link)
+    except ValueError:
+        return ""
+    is_script = target.lower().startswith(("javascript:", "data:", "vbscript:"))
+    return "" if is_script else quote(target, safe=_SAFE_IN_LINK, errors="replace")

@@ -1,0 +1,65 @@
+"""What an element is for, as far as its tag, ARIA role, class and id say. The words are the web's common ones."""
+
+import re
+from functools import lru_cache
+
+_WORDS = {
+    "content": "content entry story text prose description markdown rich richtext rte wysiwyg copy body",
+    "article": "article post blog news articlebody",
+    "main": "main primary document",
+    "menu": "nav navbar navigation menu menubar megamenu submenu subnav dropdown drawer toolbar topbar skip "
+    "navheader navfooter",
+    "sidebar": "sidebar aside complementary rail side secondary",
+    "widget": "widget module",
+    "header": "header masthead head banner hero tagline",
+    "footer": "footer foot contentinfo copyright colophon legal disclaimer disclosure",
+    "comments": "comment comments disqus respond discussion",
+    "message": "message reply answer question thread topic",
+    "sharing": "share sharing social follow print like likes sharedaddy",
+    "related": "related recommended recommendations recommend similar popular trending latest recent more upsell "
+    "recirc teaser next prev previous",
+    "advert": "ad ads advert advertisement sponsor sponsored promo promotion affiliate",
+    "dialog": "cookie cookies consent gdpr modal popup dialog overlay tooltip popover alertdialog",
+    "appeal": "newsletter subscribe subscription signup cta login register optin paywall donate",
+    "byline": "meta byline author bio date time timestamp published dateline signature user",
+    "caption": "caption figcaption credit credits figure gallery slideshow photo image video",
+    "wayfinding": "breadcrumb breadcrumbs pagination pager tags tag categories category toc editsection",
+    "controls": "form search filter filters facet facets sort button btn label cart actions",
+    "reviews": "review reviews rating testimonial testimonials",
+    "card": "card cards item tile grid carousel slider swiper slide",
+    "product": "product products price spec specs specification specifications details features",
+    "folded": "faq faqs accordion tab tabs tabpanel collapse summary",
+    "quotation": "blockquote quote tweet embed",
+    "noscript": "noscript",
+}
+ROLES = (*_WORDS, "body", "<article>", "<main>")
+_BITS = {word: 1 << position for position, words in enumerate(_WORDS.values()) for word in words.split()}
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_BODY = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)", re.I)
+# As in "has-sidebar", or a blog's "tag-cookies": these describe the element, and do not name it.
+_DESCRIBES = re.compile(r"(?:has|no|not|with|without|is|tag|category|show|hide)[-_]|.*[:\[]")
+
+
+def bits_of(*roles: str) -> int:
+    return sum(1 << ROLES.index(role) for role in roles)
+
+
+@lru_cache(maxsize=20_000)
+def roles_in(names: str) -> int:
+    """One bit for each role that a tag or an attribute's value names."""
+    bits = 0
+    for name in names[:1000].split():
+        bits |= _roles_of_name(name)
+    return bits
+
+
+@lru_cache(maxsize=20_000)
+def _roles_of_name(name: str) -> int:
+    if name in ROLES[-2:]:
+        return bits_of(name)
+    if _DESCRIBES.match(name):
+        return 0
+    bits = bits_of("body") if _BODY.search(name) else 0
+    for word in _WORD.findall(name):
+        bits |= _BITS.get(word.lower(), 0)
+    return bits

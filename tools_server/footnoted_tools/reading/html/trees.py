@@ -1,0 +1,55 @@
+"""Evaluates the boosted decision trees in trees.json, all at once."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from footnoted_tools.reading.html.signals import Floats, Indexes
+
+TREES_FILE = Path(__file__).with_name("trees.json")
+_BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Every node in flat arrays. A node's right child follows its left one, and a leaf leads to itself."""
+
+    count: int
+    depth: int
+    column: Indexes
+    threshold: Floats
+    left: Indexes
+    value: Floats
+
+    @classmethod
+    def of(cls, trees: list[Any]) -> Self:
+        """A tree is a leaf's value, or `[column, threshold, tree if at most that, tree if above]`."""
+        nodes, rows, depth = [(tree, 0) for tree in trees], [], 0
+        for position, (node, depth) in enumerate(nodes):
+            if isinstance(node, list):
+                rows.append((node[0], node[1], len(nodes), 0))
+                nodes += [(node[2], depth + 1), (node[3], depth + 1)]
+            else:
+                rows.append((0, np.inf, position, node))
+        column, threshold, left, value = np.array(rows).T.copy()
+        return cls(len(trees), depth, column.astype(np.int64), threshold, left.astype(np.int64), value)
+
+    def probability(self, signals: Floats) -> Floats:
+        sums = [self._sum(signals[start : start + _BATCH]) for start in range(0, len(signals), _BATCH)]
+        return np.asarray(1 / (1 + np.exp(-np.concatenate(sums))))
+
+    def _sum(self, signals: Floats) -> Floats:
+        flat, rows = signals.ravel(), np.arange(len(signals))[:, None] * signals.shape[1]
+        at = np.arange(self.count)[None, :]
+        for _ in range(self.depth):
+            at = self.left.take(at) + (flat.take(rows + self.column.take(at)) > self.threshold.take(at))
+        return np.asarray(self.value.take(at).sum(axis=1))
+
+
+@cache
+def fitted_trees() -> Trees:
+    return Trees.of(json.loads(TREES_FILE.read_text()))
