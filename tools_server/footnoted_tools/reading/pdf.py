@@ -51,7 +51,7 @@ def read_pdf(data: bytes) -> Document:
 
 
 def _read(pdf: Any) -> Document:
-    pages, faults = _read_pages(pdf)
+    pages, middles, faults = _read_pages(pdf)
     styles = Counter[Style]()
     for stretch in (stretch for page in pages for direction in page for stretch in direction):
         styles[stretch.style] += len(stretch.text)
@@ -60,7 +60,7 @@ def _read(pdf: Any) -> Document:
     # A manual may have more code than prose; a typescript has nothing else.
     prose = Counter({style: count for style, count in styles.items() if not style.fixed_width})
     body = (prose if prose.total() > 0.15 * styles.total() else styles).most_common(1)[0][0]
-    upright = without_margins([page[0] if page else [] for page in pages], body.size)
+    upright = without_margins([page[0] if page else [] for page in pages], middles, body.size)
     blocks = read_blocks([[main, *page[1:]] for main, page in zip(upright, pages, strict=True)], body)
     readable, text, page_starts = write_out(blocks, len(pages))
     title, author = _field(pdf, "Title"), _field(pdf, "Author")
@@ -78,13 +78,13 @@ def _read(pdf: Any) -> Document:
     )
 
 
-def _read_pages(pdf: Any) -> tuple[list[list[list[Stretch]]], dict[str, list[int]]]:
-    """The stretches of each page by direction, and the numbers of the pages with each fault."""
+def _read_pages(pdf: Any) -> tuple[list[list[list[Stretch]]], list[tuple[float, float]], dict[str, list[int]]]:
+    """The stretches of each page by direction, each page's middle, and the numbers of the pages with each fault."""
     count = pdfium.FPDF_GetPageCount(pdf)
     if count > MAX_PAGES:
         message = f"The PDF has {count:,} pages, and the limit is {MAX_PAGES:,}. Split it."
         raise ToolFailure("DOCUMENT_TOO_COMPLEX", message)
-    pages, chars = [], 0
+    pages, middles, chars = [], [], 0
     faults: dict[str, list[int]] = {}
     for index in range(count):
         page = pdfium.FPDF_LoadPage(pdf, index)
@@ -93,11 +93,12 @@ def _read_pages(pdf: Any) -> tuple[list[list[list[Stretch]]], dict[str, list[int
         if fault := "damaged" if not page else "garbled" if words.is_garbled else "scan" if words.is_picture else "":
             faults.setdefault(fault, []).append(index + 1)
         pages.append(list(map(stretches, words.directions)))
+        middles.append(words.middle)
         chars += sum(len(stretch.text) for direction in pages[-1] for stretch in direction)
         if chars > MAX_CHARS:
             message = f"The PDF has more than {MAX_CHARS:,} characters, which is the limit. Split it."
             raise ToolFailure("DOCUMENT_TOO_COMPLEX", message)
-    return pages, faults
+    return pages, middles, faults
 
 
 def _nothing_to_read(faults: dict[str, list[int]]) -> ToolFailure:

@@ -11,11 +11,13 @@ from footnoted_tools.reading.pdf_columns import Row, columns_of
 from footnoted_tools.reading.pdf_tables import Cells, table_at
 from footnoted_tools.reading.pdf_words import RIGHT_TO_LEFT, Stretch, Style
 
-BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢►✓]\s*|[-–*∗] ")
+BULLET = re.compile(r"[•◦▪▫■□●○‣⁃∙·➢►✓]\s*|[-–*] ")
 _NUMBERED = re.compile(r"(?:\d{1,3}[.)]|\(?[a-z]\)|\((?:\d{1,2}|[ivx]+)\)|\[\d{1,3}\]) ")
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？؟][\"'”’)\]]*(?:\[[\d,–-]+\])?$")
 LEADER = re.compile(r"(?: ?\.){5,} ?")
 _CAPTION = re.compile(r"(?:fig(?:ure|\.)|table|listing) ?[\dIVX]+[\d.]*[.:]", re.I)
+# Labels of boxes. As headings they would claim the text after the box too.
+_CALLOUT = re.compile(r"note|warning|caution|tip|important|proof", re.I)
 _MOST_ASIDES = 40
 
 
@@ -51,7 +53,17 @@ def read_blocks(pages: list[list[list[Stretch]]], body: Style) -> list[Block]:
         for stretches in directions:
             for rows in columns_of(stretches):
                 _add_column(blocks, list(_column_blocks(rows, page, body)), body)
+    _demote_byline(blocks)
     return blocks
+
+
+def _demote_byline(blocks: list[Block]) -> None:
+    """Authors and dates stand under the title in a large type that no heading further on has."""
+    opening = list(takewhile(lambda block: block.kind == "heading", blocks))
+    later = {block.style for block in blocks[len(opening) :] if block.kind == "heading"}
+    for block in opening[1:-1]:
+        if block.style not in later and not block.style.bold and block.style.size < opening[0].style.size:
+            block.kind = "paragraph"
 
 
 def _column_blocks(rows: list[Row], page: int, body: Style) -> Iterator[Block]:
@@ -86,12 +98,13 @@ def _lines(rows: list[Row], page: int) -> list[Line]:
             space = " " * (stretch.left - before.right > 0.1 * style.size or stretch.style.size != before.style.size)
             text = f"{stretch.text} {text}" if leftwards else text + space + stretch.text
         lines.append(Line(text, page, *((-right, -left) if leftwards else (left, right)), main.baseline, style))
+    widest = max(line.right for line in lines)
     for index, line in enumerate(lines):
         # Judged by its neighbours, since an abstract or a quotation is narrower than its column.
         near = [other for other in lines[max(0, index - 2) : index + 3] if other.style.size == line.style.size]
         is_flush = any(abs(other.right - line.right) < 1 and other is not line for other in near)
-        edge = line.right if is_flush and len(line.text) > 30 else max(other.right for other in near)
-        line.room = edge - line.right
+        edge = widest if _ENDS_SENTENCE.search(line.text[-12:]) else max(other.right for other in near)
+        line.room = 0 if is_flush and len(line.text) > 30 else edge - line.right
     return lines
 
 
@@ -145,10 +158,11 @@ def _classified(block: Block, body: Style) -> Block:
         return block
     text, scale = " ".join(line.text for line in block.lines), block.style.size / body.size
     is_bold = all(line.style.bold for line in block.lines) and not body.bold
-    stands_out = scale > 1.14 or (is_bold and scale > 0.95 and len(text) < 100)
+    stands_out = scale > 1.14 or (is_bold and scale > 0.88 and len(text) < 100)
     # A heading cannot be quoted, so a sentence in large type stays a sentence.
     is_name = len(text) < 200 and not re.search(r"[.,;:。]$", text) and re.search(r"[^\W\d]{2}", text)
-    if stands_out and is_name and not (BULLET.match(text) or LEADER.search(text) or _CAPTION.match(text)):
+    is_other = BULLET.match(text) or LEADER.search(text) or _CAPTION.match(text) or _CALLOUT.fullmatch(text)
+    if stands_out and is_name and not is_other:
         block.kind = "heading"
     return block
 

@@ -43,6 +43,13 @@ def columns_of(stretches: list[Stretch], depth: int = 0) -> Iterator[list[Row]]:
         yield from columns_of(part, depth + 1)
 
 
+def drawing_breaks(rows: list[Row]) -> list[int]:
+    """The rows at which everything above was drawn before everything from there on."""
+    drawn_until = list(accumulate((max(s.order for s in row) for row in rows), max))
+    drawn_from = list(accumulate((min(s.order for s in row) for row in reversed(rows)), min))[::-1]
+    return [index for index in range(1, len(rows)) if drawn_until[index - 1] < drawn_from[index]]
+
+
 def _gutters(stretches: list[Stretch]) -> list[float]:
     """Just left of where several lines begin, and just right of where several end."""
     first, last = min((s.right for s in stretches), default=0), max((s.left for s in stretches), default=0)
@@ -63,10 +70,8 @@ def _side_by_side(rows: list[Row], x: float) -> Iterator[tuple[int, int]]:
 
 def _breaks(rows: list[Row], x: float, *, is_last: bool) -> Iterator[int]:
     """Gaps across both sides, below which something else begins: the body under its authors, or a wide section."""
-    drawn_until = list(accumulate((max(s.order for s in row) for row in rows), max))
-    drawn_from = list(accumulate((min(s.order for s in row) for row in reversed(rows)), min))[::-1]
     last_on_right = max((index for index, row in enumerate(rows) if row[-1].left > x), default=0)
-    in_order = [index for index in range(1, len(rows)) if drawn_until[index - 1] < drawn_from[index]]
+    in_order = drawing_breaks(rows)
     # Where the page is drawn straight across, its order says nothing of its parts.
     is_telling = len(in_order) < 0.7 * (len(rows) - 1)
     for index in in_order:
@@ -94,9 +99,14 @@ def _are_columns(rows: list[Row], x: float) -> bool:
     drawn = [s.left > x for s in sorted(left + right, key=lambda s: s.order)]
     if sum(a != b for a, b in pairwise(drawn)) <= 1 + len(rows) // 8:
         # Drawn one side after the other. Few tables are, and their cells are short.
-        has_own_lines = len(rows) > 1.2 * max(map(len, inner))
+        has_own_lines = len(rows) > max(8, 1.2 * max(map(len, inner)))
         is_long_list = len(rows) >= 20 and shorter >= 10
-        return (longer >= 25 and (len(rows) >= 4 or shorter >= 14)) or shorter >= 18 or has_own_lines or is_long_list
+        return (
+            (longer >= 25 and (min(map(len, inner)) >= 3 or shorter >= 14))
+            or shorter >= 18
+            or has_own_lines
+            or is_long_list
+        )
     starts = [s.text[0] for side in inner for s in side]
     runs_on = sum(start.isalpha() and not start.isupper() for start in starts) > 0.4 * len(starts)
     return wide < 1.8 * narrow and min(map(len, inner)) >= 2 and shorter >= (16 if runs_on else 26)

@@ -19,20 +19,29 @@ _BOLD = re.compile(r"bold|black|heavy|demi|medi(?!um)|(?:cm|sf|ec)(?:ss)?bx|cmb\
 _FIXED_WIDTH = re.compile(r"courier|mono(?!type)|nimbusmon|consol|menlo|code(?:pro|-)|(?:cm|sf|ec|tx)\w{0,2}tt", re.I)
 _PIECE = re.compile(r"\S+")
 _GARBLE = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_MARGIN = 0.2
 _MOST_BACKDROPS = 2000
 _INVISIBLE = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 # For text that runs right, up, left and down the page: the cosine and sine of its angle.
 _TURNS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-# Called for every character. Plain integers save building a pointer object each time.
-_object_at = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)(
-    ctypes.cast(pdfium.FPDFText_GetTextObject, ctypes.c_void_p).value or 0
-)
+
+
+def _unchecked(function: Any) -> Any:
+    """For calls made for every word or character: checking the arguments takes longer than the call."""
+    return ctypes.PYFUNCTYPE(ctypes.c_void_p)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+
+
+_object_at = _unchecked(pdfium.FPDFText_GetTextObject)
+_origin_at = _unchecked(pdfium.FPDFText_GetCharOrigin)
+_box_at = _unchecked(pdfium.FPDFText_GetLooseCharBox)
 
 
 @dataclass
 class PageWords:
     directions: list[list[Word]]
     """The words that run each way, turned upright; the commonest direction first."""
+    middle: tuple[float, float] = (0, 0)
+    """The baselines between which text is too far from the edges to be a header or a footer."""
     is_picture: bool = False
     """Images cover the page, and there is no text but for a stamp or a page number."""
     is_garbled: bool = False
@@ -62,6 +71,7 @@ class _PageReader:
         self._page, self._text_page = page, text_page
         self._rect, self._matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
         self._x, self._y, self._size = ctypes.c_double(), ctypes.c_double(), ctypes.c_float()
+        self._to_rect = ctypes.byref(self._rect)
         self._colour = [ctypes.c_uint() for _ in range(4)]
         self._fonts: dict[bytes, tuple[bool, bool]] = {}
         pdfium.FPDF_GetPageBoundingBox(page, self._rect)
@@ -81,32 +91,37 @@ class _PageReader:
             chars[run.turn] += len(word.text)
         has_ocr = any(run.invisible for _, run, _ in found)
         is_picture = chars.total() < 60 and not has_ocr and self._pictured_share() > (0.7 if found else 0.2)
-        return PageWords([by_turn[turn] for turn, _ in chars.most_common()], is_picture)
+        turns = [turn for turn, _ in chars.most_common()]
+        cosine, sine = _TURNS[turns[0] if turns else 0]
+        top, bottom = sorted(x * sine - y * cosine for x, y in (self._bounds[:2], self._bounds[2:]))
+        margin = _MARGIN * (bottom - top)
+        return PageWords([by_turn[turn] for turn in turns], (top + margin, bottom - margin), is_picture)
 
     def _characters(self) -> str:
         count = max(0, pdfium.FPDFText_CountChars(self._text_page))
         buffer = (ctypes.c_ushort * (2 * count + 1))()
         units = pdfium.FPDFText_GetText(self._text_page, 0, count, buffer) - 1 if count else 0
         # The text leaves some characters out, and then its offsets are not those of the characters.
-        codes = (
-            buffer[:count] if units == count else map(pdfium.FPDFText_GetUnicode, repeat(self._text_page), range(count))
-        )
-        text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
+        if units == count:
+            text = "".join(map(chr, buffer[:count]))
+        else:
+            codes = map(pdfium.FPDFText_GetUnicode, repeat(self._text_page), range(count))
+            text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
         # PDFium's two marks for a hyphen at the end of a line.
         return text.replace("\ufffe", "-").replace("\x02", "-")
 
     def _words(self, text: str) -> Iterator[_Found]:
-        address = ctypes.cast(self._text_page, ctypes.c_void_p).value
-        owners = list(map(_object_at, repeat(address), range(len(text))))
+        owners = list(map(_object_at, repeat(self._text_page), range(len(text))))
         runs: dict[int, _Run | None] = {}
         by_glyph = bool(RIGHT_TO_LEFT.search(text))
         left, bottom, right, top = self._bounds
+        to_x, to_y = ctypes.byref(self._x), ctypes.byref(self._y)
         for start, end in self._glyphs(text) if by_glyph else _pieces(text, owners):
             if (owner := owners[start]) and owner not in runs:
                 runs[owner] = self._run(owner, start)
             if (run := runs.get(owner)) is None:
                 continue
-            pdfium.FPDFText_GetCharOrigin(self._text_page, start, self._x, self._y)
+            _origin_at(self._text_page, start, to_x, to_y)
             x, y = self._x.value, self._y.value
             if not (left - 5 <= x <= right + 5 and bottom - 5 <= y <= top + 5):
                 continue
@@ -114,7 +129,7 @@ class _PageReader:
             begins, ends = x * cosine + y * sine, self._far_edge(end - 1, run.turn)
             if not math.isfinite(ends):
                 continue
-            spaced = not by_glyph and text[start - 1 : start].isspace()
+            spaced = not by_glyph and text[start - 1 : start] == " "
             word = Word(text[start:end], begins, max(begins, ends), x * sine - y * cosine, run.style, spaced)
             yield word, run, (x, y)
 
@@ -129,12 +144,12 @@ class _PageReader:
             start = end
 
     def _glyph_box(self, index: int) -> bytes:
-        pdfium.FPDFText_GetLooseCharBox(self._text_page, index, self._rect)
+        _box_at(self._text_page, index, self._to_rect)
         return bytes(self._rect)
 
     def _far_edge(self, index: int, turn: int) -> float:
         rect = self._rect
-        pdfium.FPDFText_GetLooseCharBox(self._text_page, index, rect)
+        _box_at(self._text_page, index, self._to_rect)
         return float(rect.right if turn == 0 else (rect.top, -rect.left, -rect.bottom)[turn - 1])
 
     def _run(self, address: int, index: int) -> _Run | None:
@@ -151,12 +166,12 @@ class _PageReader:
             size = max(size, self._glyph_height(index))
         mode = pdfium.FPDFTextObj_GetTextRenderMode(owner)
         has_colour = mode == pdfium.FPDF_TEXTRENDERMODE_FILL and pdfium.FPDFPageObj_GetFillColor(owner, *self._colour)
-        red, green, blue, alpha = (part.value for part in self._colour) if has_colour else (0, 0, 0, 255)
+        red, green, blue, alpha = [part.value for part in self._colour] if has_colour else (0, 0, 0, 255)
         style = Style(max(0.5, round(size, 1)), *self._face(pdfium.FPDFTextObj_GetFont(owner)))
         return _Run(style, round(quarters) % 4, mode in _INVISIBLE or alpha == 0, min(red, green, blue) > 250)
 
     def _glyph_height(self, index: int) -> float:
-        pdfium.FPDFText_GetLooseCharBox(self._text_page, index, self._rect)
+        _box_at(self._text_page, index, self._to_rect)
         height = abs(self._rect.top - self._rect.bottom)
         return float(height) if height < 1e6 else 0
 

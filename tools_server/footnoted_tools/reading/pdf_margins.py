@@ -1,4 +1,4 @@
-"""Takes running headers, footers and page numbers off a PDF's pages."""
+"""Takes running headers, footers, page numbers and line numbers off a PDF's pages."""
 
 import re
 from collections import defaultdict
@@ -15,9 +15,15 @@ _MOST_ROWS = 3
 _NEARBY_PAGES = 4
 
 
-def without_margins(pages: list[list[Stretch]], body_size: float) -> list[list[Stretch]]:
+def without_margins(
+    pages: list[list[Stretch]], middles: list[tuple[float, float]], body_size: float
+) -> list[list[Stretch]]:
     """A row set apart at a page's edge goes if it is a page number, or if nearby pages have its like there."""
-    edges = [list(_edges(rows_of(page))) for page in pages]
+    pages = list(map(_without_line_numbers, pages))
+    edges = [
+        [row for row in _edges(rows_of(page)) if not top < row[0].baseline < bottom]
+        for page, (top, bottom) in zip(pages, middles, strict=True)
+    ]
     pages_with: defaultdict[tuple[object, ...], set[int]] = defaultdict(set)
     for number, rows in enumerate(edges):
         for row in rows:
@@ -44,6 +50,19 @@ def without_margins(pages: list[list[Stretch]], body_size: float) -> list[list[S
     return kept if any(kept) else pages
 
 
+def _without_line_numbers(page: list[Stretch]) -> list[Stretch]:
+    """Manuscripts and bills count their lines. Unlike a table's numbered rows, those lines run on."""
+    if sum(stretch.text.isdecimal() for stretch in page) < 10:
+        return page
+    numbered = [row for row in rows_of(page) if row[0].text.isdecimal() and len(row[0].text) < 6]
+    counted = sum(int(below[0].text) - int(above[0].text) == 1 for above, below in pairwise(numbered))
+    running_on = sum(len(row) == 2 and len(row[1].text) > 40 and row[1].text[0].islower() for row in numbered)
+    if counted < max(9, 0.8 * len(numbered)) or running_on < 0.3 * len(numbered):
+        return page
+    numbers = {id(row[0]) for row in numbered}
+    return [stretch for stretch in page if id(stretch) not in numbers]
+
+
 def _edges(rows: list[Row]) -> Iterator[Row]:
     """The first and the last few rows, where a gap parts them from the rest."""
     for ordered in (rows[: _MOST_ROWS + 1], rows[: -_MOST_ROWS - 2 : -1]):
@@ -52,17 +71,28 @@ def _edges(rows: list[Row]) -> Iterator[Row]:
             for outer, inner in pairwise(ordered)
         ]
         apart = next((index for index, gap in enumerate(gaps) if gap > 1.75), -1)
+        # A long table has its header at the top of every page.
+        if apart >= 0 and gaps[apart] < 3.2 and _line_up(ordered[apart], ordered[apart + 1]):
+            continue
         yield from ordered if len(rows) == 1 else ordered[: apart + 1]
         # A page number may have a line of the footer between it and the text.
         if apart == 0 and len(gaps) > 1 and gaps[1] > 1.75 and _PAGE_NUMBER.fullmatch(ordered[0][0].text):
             yield ordered[1]
 
 
+def _line_up(first: Row, second: Row) -> bool:
+    if len(first) < 2 or len(first) != len(second):
+        return False
+    return all(
+        abs(a.left - b.left) < 2 or (len(first) > 3 and a.left < b.right) for a, b in zip(first, second, strict=True)
+    )
+
+
 def _marks(row: Row, page: int) -> Iterator[tuple[object, ...]]:
     """What a running row has in common with its like: its words, or a number that keeps step with the page's."""
     height, text = round(row[0].baseline / 6), " ".join(stretch.text for stretch in row)
     yield "same", height, text
-    if len(text) < 200:
+    if len(text) < 200 and not text.endswith("."):
         for number in _NUMBER.finditer(text):
             yield "numbered", height, text[: number.start()], text[number.end() :], int(number[0]) - page
         ends = {row[0].text, row[-1].text} if len(row) > 1 else set()

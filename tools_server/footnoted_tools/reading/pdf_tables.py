@@ -1,47 +1,88 @@
 """Finds the rows of a column that line up as a table, and sorts their stretches into cells."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
-from footnoted_tools.reading.pdf_columns import Row
+from footnoted_tools.reading.pdf_columns import Row, drawing_breaks
 from footnoted_tools.reading.pdf_words import WIDE_GAP
 
 Cells = list[list[str]]
 """For each column, the lines of its cell."""
+Gap = tuple[float, float]
 
 # A bullet, or the number of an item, a section or a reference.
 _LABEL = re.compile(r"[^\w\s]|o|\[\w{1,8}\]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]+)[.)]|(?:\d+|[A-Z])(?:\.\d+)+\.?")
+_EQUATION_NUMBER = re.compile(r"\(\d\d?(?:\.\d+)?[a-z]?\)")
+_FIGURE = re.compile(r"\W?\d[\d.,]*%?")
 
 
 def table_at(rows: list[Row], start: int) -> tuple[list[Cells], bool, int] | None:
     """The table that begins at a row, whether its first row is a header, and the index of the row after it."""
-    if not _has_cells(rows[start]):
+    # A wrapped cell begins above the others in its row when they are centred on it.
+    is_centred = start + 1 < len(rows) and _step(rows[start], rows[start + 1]) < 0.9
+    first = _merged(rows[start : start + 2]) if is_centred else rows[start]
+    if not _has_cells(first):
         return None
-    groups, gaps, end = [[rows[start]]], _gaps(rows[start]), start + 1
-    while end < len(rows):
-        row, above = rows[end], rows[end - 1]
-        step = (row[0].baseline - above[0].baseline) / row[0].style.size
-        shared = _shared(gaps, row)
-        if step > 3.2 or not shared:
-            break
-        if _continues(groups[-1], row, step):
-            groups[-1].append(row)
-        elif len(row) > 1:
-            groups.append([row])
-            shared = shared if len(row) <= len(gaps) + 1 else _gaps(row)
+    lines, gaps = _aligned(rows, start, _gaps(first))
+    groups: list[list[Row]] = []
+    for group in _drawn_together(lines):
+        if groups and len(group) == 1 and _continues(groups[-1], group[0]):
+            groups[-1] += group
+        elif len(_merged(group)) > 1:
+            groups.append(group)
         else:
             break
-        gaps, end = shared, end + 1
     widest = max(right - left for left, right in gaps) / rows[start][0].style.size
     if len(groups) < 2 or (len(groups) == 2 and widest < 1.5 and len(gaps) < 2):
         return None
-    fullest = max((row for group in groups for row in group), key=len)
+    fullest = max([*map(_merged, groups), *(row for group in groups for row in group)], key=len)
     table = [_cells(group, fullest) for group in groups]
-    return table, _is_header(groups[0][0], table), end
+    return table, _is_header(groups[0][0], table), start + sum(map(len, groups))
+
+
+def _aligned(rows: list[Row], start: int, gaps: list[Gap]) -> tuple[list[Row], list[Gap]]:
+    """The lines from `start` on that leave a gap in the same place, and those gaps."""
+    lines = [rows[start]]
+    for index in range(start + 1, len(rows)):
+        row, shared = rows[index], _shared(gaps, rows[index])
+        if not shared or (len(row) > 3 and not _has_cells(row)) or _step(lines[-1], row) > 3.2:
+            break
+        gaps = shared if len(row) <= len(gaps) + 1 else _gaps(row)
+        lines.append(row)
+    return lines, gaps
+
+
+def _drawn_together(lines: list[Row]) -> Iterator[list[Row]]:
+    """Most tables are drawn cell by cell, which shows the lines of wrapped cells to be one row."""
+    breaks = [index for index in drawing_breaks(lines) if _step(lines[index - 1], lines[index]) > 0.9]
+    for start, end in pairwise([0, *breaks, len(lines)]):
+        group = lines[start:end]
+        with_figures = sum(len(row) > 1 and any(_FIGURE.fullmatch(s.text) for s in row) for row in group)
+        is_one_row = len(group) <= 15 and with_figures < 2 and len(group) < len(lines)
+        yield from [group] if is_one_row else ([row] for row in group)
+
+
+def _merged(lines: list[Row]) -> Row:
+    """One stretch for each column that the lines fill."""
+    merged: Row = []
+    for stretch in sorted((stretch for row in lines for stretch in row), key=lambda stretch: stretch.left):
+        if merged and stretch.left < merged[-1].right:
+            stretch = replace(merged[-1], right=max(stretch.right, merged.pop().right))
+        merged.append(stretch)
+    return merged
+
+
+def _step(above: Row, below: Row) -> float:
+    return (below[0].baseline - above[0].baseline) / below[0].style.size
 
 
 def _has_cells(row: Row) -> bool:
-    if len(row) < 2 or (len(row) == 2 and _LABEL.fullmatch(row[0].text)):
+    if len(row) < 2:
+        return False
+    is_heading = row[0].text.isdigit() and row[0].style.bold and row[1].style.bold
+    if len(row) == 2 and (is_heading or _LABEL.fullmatch(row[0].text) or _EQUATION_NUMBER.fullmatch(row[1].text)):
         return False
     # A justified line may be loose, but all its spaces are alike, and what they part are single words.
     widths = [right - left for left, right in _gaps(row)]
@@ -50,25 +91,24 @@ def _has_cells(row: Row) -> bool:
     return not is_loose and max(widths) >= WIDE_GAP * row[0].style.size
 
 
-def _gaps(row: Row) -> list[tuple[float, float]]:
+def _gaps(row: Row) -> list[Gap]:
     return [(left.right, right.left) for left, right in pairwise(row)]
 
 
-def _shared(gaps: list[tuple[float, float]], row: Row) -> list[tuple[float, float]]:
+def _shared(gaps: list[Gap], row: Row) -> list[Gap]:
     """What is left of the gaps between columns, once a row's text has narrowed them."""
     free = [(-1e9, row[0].left), *_gaps(row), (row[-1].right, 1e9)]
     overlaps = ((max(left, start), min(right, end)) for left, right in gaps for start, end in free if start < right)
     return [(left, right) for left, right in overlaps if right - left > 0.5 * row[0].style.size]
 
 
-def _continues(group: list[Row], row: Row, step: float) -> bool:
+def _continues(group: list[Row], row: Row) -> bool:
     """Whether a line holds the rest of cells that have wrapped."""
-    first = group[0]
-    if min(s.order for s in row) < max(s.order for s in first) and row[0].order <= group[-1][0].order + len(first):
-        # Drawn before the last cell of the row above, yet after its first: cell by cell, not column by column.
-        return step < 1.6 and first[-1].order - first[0].order < 40 and len(row) < len(first) + row[0].text[0].islower()
-    is_indented = row[0].left > first[0].right
-    return step < 1.45 and (is_indented or len(row) < len(first)) and not all(s.text[0].isdigit() for s in row)
+    first, step = min(group, key=lambda line: line[0].left), _step(group[-1], row)
+    if step < 0.9:
+        return True
+    runs_on = row[0].text[0].islower() and not first[0].text[0].islower() and len(row) < len(first)
+    return step < 1.45 and (row[0].left > first[0].right or runs_on) and not any(_FIGURE.fullmatch(s.text) for s in row)
 
 
 def _cells(group: list[Row], columns: Row) -> Cells:

@@ -9,7 +9,7 @@ from footnoted_tools.reading.pdf_blocks import BULLET, LEADER, Block, Line
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _BROKEN_WORD = re.compile(r"([^\W\d_]+)[-‐]$")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u2e80-\u9fff\uff00-\uffef]")
-_OPEN_ADDRESS = re.compile(r"https?:(?:\S*[/_=?&])?$|https?://(?:www\.)$")
+_OPEN_ADDRESS = re.compile(r"https?:(?:\S*[/_=?&])?\n|https?://\S*\.\n[a-z\d]\w*[./]\w")
 _LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```|~~~|<!--|[:>] |\|")
 _COMPOUND_STARTS = frozenset("self well non cross half ill quasi".split())
 
@@ -41,7 +41,7 @@ class Hyphens:
             return line if self._is_compound(start, end, line, following) else line[:-1]
         is_tight = line.endswith(("-", "–", "—")) and line[-2:-1].strip()
         is_unspaced = _UNSPACED.match(line[-1]) and _UNSPACED.match(following)
-        return line if is_tight or is_unspaced or _OPEN_ADDRESS.search(line[-200:]) else f"{line} "
+        return line if is_tight or is_unspaced or _OPEN_ADDRESS.search(f"{line}\n{following}") else f"{line} "
 
     def _is_compound(self, start: str, end: str, line: str, following: str) -> bool:
         if not end or start.isupper() != end.isupper() or (end[0].isupper() and not end.isupper()):
@@ -63,13 +63,13 @@ class Hyphens:
 def write_out(blocks: list[Block], page_count: int) -> tuple[str, str, tuple[int, ...]]:
     """The readable text, the text with no markup, and where each page begins in the first."""
     hyphens = Hyphens(line.text for block in blocks for line in block.lines)
-    sizes = sorted({round(block.style.size) for block in blocks if block.kind == "heading"}, reverse=True)
+    ranks = sorted({_rank(block) for block in blocks if block.kind == "heading"})
     parts: list[str] = []
     plain: list[str] = []
     starts: list[int] = []
     length, previous = 0, None
     for block in blocks:
-        opening, pieces, closing = _written(block, hyphens, sizes)
+        opening, pieces, closing = _written(block, hyphens, ranks)
         if previous:
             parts.append("\n" if previous.kind == block.kind == "item" else "\n\n")
             length += len(parts[-1])
@@ -82,7 +82,7 @@ def write_out(blocks: list[Block], page_count: int) -> tuple[str, str, tuple[int
     return "".join(parts), "\n\n".join(plain), (*starts, *[length] * (page_count - len(starts)))
 
 
-def _written(block: Block, hyphens: Hyphens, heading_sizes: list[int]) -> tuple[str, list[str], str]:
+def _written(block: Block, hyphens: Hyphens, ranks: list[tuple[int, int]]) -> tuple[str, list[str], str]:
     """The markup before a block, the text of each of its lines, and the markup after it."""
     if block.kind == "table":
         rows = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in _rows(block, hyphens)]
@@ -95,12 +95,18 @@ def _written(block: Block, hyphens: Hyphens, heading_sizes: list[int]) -> tuple[
         return f"{fence}\n", code, f"\n{fence}"
     pieces = list(hyphens.joined([LEADER.sub(" … ", line.text) for line in block.lines]))
     if block.kind == "heading":
-        return "#" * min(6, heading_sizes.index(round(block.style.size)) + 1) + " ", pieces, ""
+        return "#" * min(6, ranks.index(_rank(block)) + 1) + " ", pieces, ""
     if block.kind == "item" and (bullet := BULLET.match(pieces[0])):
         return "- ", [pieces[0][bullet.end() :], *pieces[1:]], ""
     if block.kind == "item" and not pieces[0][0].isdigit():
         return "- ", pieces, ""
     return "\\" * bool(_LOOKS_LIKE_MARKUP.match(pieces[0])), pieces, ""
+
+
+def _rank(heading: Block) -> tuple[int, int]:
+    """Larger type comes first, and at one size "2" comes before "2.1"."""
+    number = re.match(r"\w+(?:\.\d+)+", heading.lines[0].text)
+    return -round(heading.style.size), number[0].count(".") if number else 0
 
 
 def _rows(block: Block, hyphens: Hyphens) -> list[list[str]]:

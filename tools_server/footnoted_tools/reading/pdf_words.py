@@ -3,16 +3,19 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-RIGHT_TO_LEFT = re.compile(f"(?![\u0660-\u066c\u06f0-\u06f9])[{_RTL}]")
+# Without Arabic digits, which read left to right.
+RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 WIDE_GAP = 0.8
 """In ems: more than a space between words, and less than the narrowest gutter."""
 
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]")
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ue000-\uf8ff\ufeff\ufffd-\uffff]")
+# A sign that cannot be read may be a minus, so it leaves a trace.
+_UNKNOWN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+")
+_NO_WIDTH = re.compile("[\xad\u200b\ufeff]")
 _ACCENTS = dict(
     zip("´`¨ˆ˜ˇ˘˚¯˙˝¸", "\u0301\u0300\u0308\u0302\u0303\u030c\u0306\u030a\u0304\u0307\u030b\u0327", strict=True)
 )
@@ -20,7 +23,8 @@ _ACCENTS = dict(
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS).replace('`', '')}]|(?<=[a-z])`(?=[aeiou]))([a-zA-Zı])")
 # TeX's T1 encoding, which shows through bitmap fonts.
 _LIGATURE_CODE = re.compile("(?<=[a-z])[\x1b-\x1f]|[\x1b-\x1f](?=[a-z])")
-_NOTE_MARK = re.compile(r"[\d*∗†‡§,–-]+")
+_NOTE_MARK = re.compile(r"[\d*∗†‡§][\d*∗†‡§,–-]*")
+_FOOTNOTE = re.compile(r"\[(\d+)\]")
 _LIGATURE_IN_ORDER = re.compile("ل[اأإآ]|ا?لله")
 _MIRRORED = str.maketrans("()[]", ")(][")
 
@@ -56,7 +60,7 @@ class Stretch:
 
 
 def stretches(words: list[Word]) -> list[Stretch]:
-    if any(RIGHT_TO_LEFT.search(word.text) for word in words):
+    if RIGHT_TO_LEFT.search("".join([word.text for word in words])):
         words = _in_visual_order(words)
     groups: list[list[Word]] = []
     largest, right = words[0], 0.0
@@ -70,8 +74,10 @@ def stretches(words: list[Word]) -> list[Stretch]:
         else:
             groups.append([word])
             largest, right = word, word.right
-    made = (_stretch(group, order) for order, group in enumerate(groups))
-    return [stretch for stretch in made if stretch.text]
+    made = [_stretch(group, order, ()) for order, group in enumerate(groups)]
+    if notes := {mark[1] for stretch in made if (mark := _FOOTNOTE.match(stretch.text))}:
+        made = [_stretch(groups[one.order], one.order, notes) if "^" in one.text else one for one in made]
+    return [stretch for stretch in made if stretch.text.strip("\ufffd ")]
 
 
 def _in_visual_order(glyphs: list[Word]) -> list[Word]:
@@ -80,71 +86,100 @@ def _in_visual_order(glyphs: list[Word]) -> list[Word]:
         if not lines or glyph.baseline - lines[-1][len(lines[-1]) // 2].baseline > 0.6 * glyph.style.size:
             lines.append([])
         lines[-1].append(glyph)
-    return [glyph for line in lines for glyph in sorted(line, key=lambda glyph: glyph.left + glyph.right)]
+    return [glyph for line in lines for glyph in sorted(line, key=_place)]
 
 
-def _stretch(words: list[Word], order: int) -> Stretch:
-    chars = Counter[Style]()
-    for word in words:
-        chars[word.style] += len(word.text)
-    style = chars.most_common(1)[0][0]
-    if len(chars) > 1:
-        # In "2^32" the raised figures outnumber their base.
-        larger = [other for other in chars if other.size > style.size and 4 * chars[other] >= chars[style]]
-        share = 0.85 * chars.total()
-        style = Style(
-            max([style, *larger]).size,
-            sum(count for other, count in chars.items() if other.bold) > share,
-            sum(count for other, count in chars.items() if other.fixed_width) > share,
-        )
-    baseline = next(word.baseline for word in words if word.style.size == style.size)
-    is_mixed = any(RIGHT_TO_LEFT.search(word.text) for word in words if not word.text.isascii())
-    text = _in_logical_order(words) if is_mixed else _spelled_out(words, style, baseline)
+def _place(glyph: Word) -> tuple[float, bool]:
+    """A space of no width stands at the left edge of the letter beside it."""
+    return glyph.left - 0.05 * glyph.style.size * glyph.text.isspace(), glyph.text.isascii()
+
+
+def _stretch(words: list[Word], order: int, notes: Collection[str]) -> Stretch:
+    first = words[0]
+    if all(word.style == first.style for word in words):
+        style, baseline = first.style, first.baseline
+    else:
+        style = _main_style(words)
+        baseline = next(word.baseline for word in words if word.style.size == style.size)
+    is_mixed = RIGHT_TO_LEFT.search("".join([word.text for word in words]))
+    text = _in_logical_order(words) if is_mixed else _spelled_out(words, style.size, baseline, notes)
     return Stretch(_cleaned(text), words[0].left, max(word.right for word in words), baseline, style, order)
 
 
-def _spelled_out(words: list[Word], style: Style, baseline: float) -> str:
-    text, raised, before = "", "", None
+def _main_style(words: list[Word]) -> Style:
+    chars = Counter[Style]()
     for word in words:
-        gap = word.left - before.right if before else 0
-        space = " " * (gap > 0.17 * style.size or (word.spaced and gap > 0.04 * style.size))
-        is_small = word.style.size < 0.9 * style.size
-        if is_small and baseline - word.baseline > 0.2 * style.size:
+        chars[word.style] += len(word.text)
+    commonest, most = chars.most_common(1)[0]
+    nearly_all = 0.85 * chars.total()
+    return Style(
+        # In "2^32" the raised figures outnumber their base.
+        max(style.size for style in chars if 4 * chars[style] >= most),
+        sum(count for style, count in chars.items() if style.bold) > nearly_all,
+        commonest.fixed_width and sum(count for style, count in chars.items() if style.fixed_width) > nearly_all,
+    )
+
+
+def _spelled_out(words: list[Word], size: float, baseline: float, notes: Collection[str]) -> str:
+    text, raised, right, was_small = "", "", words[0].left, False
+    for word in words:
+        is_small, gap = word.style.size < 0.9 * size, word.left - right
+        if is_small or was_small:
+            # PDFium takes the step to or from small type for a space.
+            space = " " * (gap > 0.17 * size and word.text[0] not in ").,;:")
+        else:
+            space = " " * (word.spaced or gap > 0.17 * size)
+        if is_small and baseline - word.baseline > 0.2 * size:
             text += "" if raised else space
             raised += word.text
         else:
             if raised:
-                text, raised = _with_superscript(text, raised), ""
+                text, raised = _with_superscript(text, raised, notes), ""
                 space = " " if text.endswith("]") and word.text[0].isalpha() else space
-            is_index = is_small and word.baseline - baseline > 0.1 * style.size and text[-1:].isdigit()
-            text += (space or "_" * (is_index and word.text[0].isdigit())) + word.text
-        before = word
-    return _with_superscript(text, raised) if raised else text
+            is_index = is_small and word.baseline - baseline > 0.1 * size and (text[-1:] + word.text[0]).isdigit()
+            text += (space or "_" * is_index) + word.text
+        right, was_small = word.right, is_small
+    return _with_superscript(text, raised, notes) if raised else text
 
 
-def _with_superscript(text: str, raised: str) -> str:
-    """An exponent becomes 2^32, and a footnote's mark [1]: neither may change the number before it."""
-    if raised in ("st", "nd", "rd", "th", "er", "e") and text[-1:].isdigit():
+def _with_superscript(text: str, raised: str, notes: Collection[str]) -> str:
+    """An exponent becomes 2^32, and a footnote's mark [1]: neither may change the number before it.
+
+    `notes` are the marks of the footnotes on the page.
+    """
+    is_ordinal = raised in ("st", "nd", "rd", "th", "er", "e") and text[-1:].isdigit()
+    if is_ordinal or raised.startswith("[") or not any(char.isalnum() for char in raised):
         return text + raised
-    if not any(char.isalnum() for char in raised) or raised.startswith("["):
-        return text + raised
-    base = re.split(r"[^\w.,)]", text[-40:])[-1]
-    takes_power = re.fullmatch(r"\d{1,2}(?:\.\d+)?|[\d.]*[^\W\d]|[\d.]*(?:[kcmdµμ]m|ft|mi|mc|cos|sin)|.*\)", base)
-    if _NOTE_MARK.fullmatch(raised.lstrip("-–")) and not takes_power and raised[0] not in "-–":
+    base = re.split(r"[^\w.,)|]", text[-40:])[-1]
+    if re.fullmatch(r"\d+(?:\.\d+)?", base):
+        is_mark = bool(re.fullmatch(r"(?:19|20)\d\d", base)) or (raised in notes and base not in ("2", "10"))
+    else:
+        is_mark = not re.fullmatch(r"[\d.π]*(?:[^\W\d]|[kcmdµμ]m|ft|mi|mc|cos|sin)|.*[)|]", base)
+    if is_mark and _NOTE_MARK.fullmatch(raised):
         return f"{text}[{raised}]"
     return f"{text}^{raised}" if re.fullmatch(r"[-−–+]?[\w.]+", raised) else f"{text}^({raised})"
 
 
 def _in_logical_order(glyphs: list[Word]) -> str:
+    letters = [glyph for glyph in glyphs if not _is_mark(glyph)] or glyphs
+    # PDFium turns round the letters that one glyph stands for, unless it took them apart itself.
+    texts = [
+        glyph.text[::-1]
+        if RIGHT_TO_LEFT.search(glyph.text) and not _LIGATURE_IN_ORDER.fullmatch(glyph.text)
+        else glyph.text
+        for glyph in letters
+    ]
+    # A vowel sign follows the letter that it stands over.
+    for mark in filter(_is_mark, glyphs if letters is not glyphs else []):
+        distances = [
+            1e9 if glyph.text.isspace() else abs(glyph.left + glyph.right - mark.left - mark.right) for glyph in letters
+        ]
+        texts[distances.index(min(distances))] += mark.text
     units: list[str] = []
-    right = glyphs[0].left
-    for glyph in glyphs:
-        if glyph.left - right > 0.17 * glyph.style.size:
-            units.append(" ")
+    right = letters[0].left
+    for glyph, text in zip(letters, texts, strict=True):
+        units += [" ", text] if glyph.left - right > 0.17 * glyph.style.size else [text]
         right = max(right, glyph.right)
-        # PDFium turns round the letters that one glyph stands for, unless it took them apart itself.
-        is_turned = RIGHT_TO_LEFT.search(glyph.text) and not _LIGATURE_IN_ORDER.fullmatch(glyph.text)
-        units.append(glyph.text[::-1] if is_turned else glyph.text)
     kinds = "".join(map(_direction, units))
     reads_leftwards = kinds.count("R") >= kinds.count("L")
     # Runs that go against the line's direction are turned round. Numbers read left to right wherever they stand.
@@ -154,10 +189,14 @@ def _in_logical_order(glyphs: list[Word]) -> str:
         _turn_round(units, re.sub(r"R[RNS,]*R", lambda run: run[0].lower(), kinds), r"n+(?:,n+)*")
         _turn_round(units, kinds, r"R[RNS,]*R")
     text = "".join(reversed(units) if reads_leftwards else units)
-    # Some writers record a bracket's shape, and some its meaning.
-    first = re.search(r"[()\[\]]", text)
-    is_mirrored = first and first[0] in ")]" and text[first.end() : first.end() + 1].isalnum()
-    return text.translate(_MIRRORED) if is_mirrored else text
+    text = re.sub(" +(?=[ة\u064b-\u0652])", "", text)  # No word begins with these.
+    # Some writers record a bracket's shape and some its meaning, so its place decides.
+    text = re.sub(r"(?<!\S)[)\]](?=\w)", lambda bracket: bracket[0].translate(_MIRRORED), text)
+    return re.sub(r"(?<=\S)[(\[](?![\w(\[])", lambda bracket: bracket[0].translate(_MIRRORED), text)
+
+
+def _is_mark(glyph: Word) -> bool:
+    return all(map(unicodedata.combining, glyph.text))
 
 
 def _direction(unit: str) -> str:
@@ -175,9 +214,9 @@ def _cleaned(text: str) -> str:
     if not (text.isascii() and text.isprintable()) or "`" in text:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
         # Word draws its bullets from the private use area.
-        text = re.sub("^[\uf000-\uf0ff\x88]", "•", re.sub("\xad$", "-", text).replace("\xad", ""))
+        text = re.sub("^[\uf000-\uf0ff\x88]", "•", re.sub("\xad$", "-", text).replace("\uf020", " "))
         text = _LIGATURE_CODE.sub(lambda code: ("ff", "fi", "fl", "ffi", "ffl")[ord(code[0]) - 0x1B], text)
         text = _PRESENTATION_FORM.sub(lambda form: unicodedata.normalize("NFKC", form[0]), text)
         text = _LOOSE_ACCENT.sub(lambda pair: pair[2].replace("ı", "i") + _ACCENTS[pair[1]], text)
-        text = unicodedata.normalize("NFC", _UNPRINTABLE.sub("", text))
+        text = unicodedata.normalize("NFC", _UNKNOWN.sub("\ufffd", _NO_WIDTH.sub("", text)))
     return " ".join(text.split())
