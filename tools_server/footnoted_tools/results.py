@@ -62,6 +62,9 @@ class NotesReport(BaseModel):
     skipped: list[SkippedFile] = Field(description="Notes that could not be read; the first 50.")
     skipped_count: int
     unsupported: dict[str, int] = Field(description="Documents of types that are not read, counted by extension.")
+    passed_over: dict[str, int] = Field(
+        default={}, description="Hidden, git-ignored and other files, counted by reason. A folder counts once."
+    )
 
 
 class DocHit(BaseModel):
@@ -73,6 +76,7 @@ class DocHit(BaseModel):
     start: int
     end: int
     line: int
+    page: int | None = Field(default=None, description="In a PDF, the page on which the passage starts.")
 
 
 class DocResults(NotesReport):

@@ -136,10 +136,8 @@ def _add_notes_tools(server: MCPServer[None], services: Services) -> None:
         note = await services.notes.read(name)
         return DocWindow(
             **_window(note.text, start_index, max_chars),
-            origin=note.origin,
+            **note.about,
             title=note.title,
-            publisher=note.publisher,
-            published=note.published,
             name=name,
             url=Path(note.path).as_uri(),
             sha256=note.sha256,

@@ -10,6 +10,7 @@ _SPECIAL = re.compile(
 )
 _OPENS_BLOCK = re.compile(r"^(\d*)((?<!\d)[#>~]|(?<!\d)[-+*=](?= |[-+*= ]*$)|(?<=\d)[.)](?= |$))")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*(?:\([^()\s]*\))?[^()]{0,100}\)")
+_WIKI_LINK = re.compile(r"(`[^`]+`)|(!?)\[\[(?=[^\s\[\]])([^\[\]|]+?)(?:\\?\|([^\[\]]*))?\]\](?!\()")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\w|`)([^*]+)(?<=\S)\1(?![\w*])")
 
 
@@ -23,7 +24,16 @@ def one_line(text: str) -> str:
 
 def without_markup(markdown: str) -> str:
     """A line of a Markdown note as its reader saw it."""
-    return _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", re.sub(r"\n[ \t]*(?:>[ \t]*)+", "\n", markdown)))
+    unquoted = re.sub(r"\n[ \t]*(?:>[ \t]*)+", "\n", markdown)
+    return _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", _WIKI_LINK.sub(_wiki_words, unquoted)))
+
+
+def _wiki_words(link: re.Match[str]) -> str:
+    code, embedded, target, alias = link.groups()
+    # After an embedded picture comes its size, and after ^ the id of a block.
+    if code or (alias and not (embedded and re.fullmatch(r"[\dx]+", alias))):
+        return code or alias
+    return " > ".join(part for part in target.split("#") if part and not part.startswith("^"))
 
 
 def escaped(text: str) -> str:

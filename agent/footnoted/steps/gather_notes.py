@@ -26,17 +26,25 @@ class NotesGatherer:
         self._report: DocResults | None = None
         self._read: dict[str, ReadSource | None] = {}
         self._problems: set[str] = set()
+        self._gaps: dict[str, list[str]] = {}
 
     @property
     def failed(self) -> bool:
         return bool(self._problems or (self._report and self._report.skipped_count and not self.passage_count))
 
     async def search_and_read(self, queries: Sequence[str], room: int) -> None:
+        await self._search_and_read(queries, room)
+        # A search waits only so long for a slow file. If the deadline comes first, the other notes still count.
+        while self._report and self._report.indexing and not self._problems:
+            await self._search_and_read(queries, room)
+
+    async def _search_and_read(self, queries: Sequence[str], room: int) -> None:
         rankings = await asyncio.gather(*map(self._search, queries))
         hits: dict[str, list[DocHit]] = {}
         for hit in (hit for rank in zip_longest(*rankings) for hit in rank if hit is not None):
             hits.setdefault(hit.name, []).append(hit)
-        self._read = dict.fromkeys([name for name in hits if not _is_page_source(name, hits)][:room])
+        names = [name for name in hits if not _is_page_source(name, hits)][:room]
+        self._read = {name: self._read.get(name) for name in names}
         await asyncio.gather(*(self._read_note(name, hits[name]) for name in self._read))
 
     def sources(self) -> list[ReadSource]:
@@ -49,11 +57,14 @@ class NotesGatherer:
         found += [f"Skipped the note {file.name}. {file.reason}" for file in report.skipped[:_NAMED_FILES]]
         if report.skipped_count > _NAMED_FILES:
             found.append(f"Skipped {counted(report.skipped_count - _NAMED_FILES, 'more note')}; list_docs names them.")
+        found += [f"In the note {name}: {gap}" for name in self._read for gap in self._gaps.get(name, ())]
         if report.unsupported:
             kinds = ", ".join(f"{count} {extension}" for extension, count in report.unsupported.items())
-            found.append(f"Files of other types were not read ({kinds}). Save them as Markdown, text or HTML.")
+            found.append(f"Files of other types were not read ({kinds}). Save them as PDF, DOCX, CSV or text.")
         if not report.passage_count:
-            found.append("The notes folder holds no readable Markdown, text or HTML. Check the path given to --notes.")
+            kinds = ", ".join(f"{count} {reason}" for reason, count in report.passed_over.items())
+            left_out = f" (files and folders left out: {kinds})" if kinds else ""
+            found.append(f"The notes folder holds no readable document{left_out}. Check the path given to --notes.")
         return found
 
     async def _search(self, query: str) -> list[DocHit]:
@@ -72,6 +83,7 @@ class NotesGatherer:
         except ToolFailure as failure:
             self._problems.add(f"Skipped the note {name}. {failure.message}")
             return
+        self._gaps[name] = note.limitations
         # If the file changed after the search, the offsets of the hits mean nothing.
         starts = {hit.start for hit in hits} if hits[0].sha256 == note.sha256 else None
         self._read[name] = await in_thread(lambda: read_source(note, starts))

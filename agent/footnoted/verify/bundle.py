@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from footnoted.brief import Brief, Claim, Source
 from footnoted.bundles import Bundle
-from footnoted.errors import FootnotedError
 from footnoted.excerpts import cited_excerpts
 from footnoted.integrity import claim_problems, source_problems, texts_by_source
 from footnoted.journal import Progress
@@ -16,11 +16,10 @@ from footnoted.steps.uncited import only_concludes
 from footnoted.verify.findings import Verification, VerifiedClaim
 from footnoted.verify.pages import Unread, read_pages
 from footnoted_tools.claims.checker import Checker
-from footnoted_tools.reading.formats import read_document
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.reading.files import is_note_name, read_note
 from footnoted_tools.services import Services
-
-_NOTE_TYPES = (".md", ".markdown", ".mdx", ".txt", ".text", ".html", ".htm", ".xhtml")
-_LARGEST_NOTE = 20 * 2**20
+from footnoted_tools.threads import in_thread
 
 
 async def verify_bundle(bundle: Bundle, services: Services, progress: Progress, *, live: bool) -> Verification:
@@ -95,7 +94,7 @@ async def _current_texts(
     pages = await read_pages((source.url for source in sources.values() if not source.name), services, progress)
     current: dict[str, str | Unread] = {}
     for id, source in sources.items():
-        found = _read_note(source.url) if source.name else pages[source.url]
+        found = await in_thread(partial(_read_note, source.url)) if source.name else pages[source.url]
         current[id] = (
             found
             if isinstance(found, Unread)
@@ -109,8 +108,10 @@ def _read_note(url: str) -> str | Unread:
     try:
         path = Path(url2pathname(urlsplit(url).path))
         is_local = url.startswith("file:///") and not path.drive.startswith(("\\", "/"))
-        if is_local and path.suffix.lower() in _NOTE_TYPES and path.is_file() and path.stat().st_size <= _LARGEST_NOTE:
-            return read_document(path.read_bytes(), label=path.name).readable
-    except (FootnotedError, OSError, ValueError):
+        if is_local and path.is_file() and is_note_name((path := path.resolve()).name):
+            return read_note(str(path)).readable
+    except ToolFailure as failure:
+        return Unread("no answer", f"The note cannot be read. {failure.message}")
+    except (OSError, ValueError):
         return Unread("no answer", "The note cannot be read. Check its permissions.")
     return Unread("dead link", "The note is not on this machine. Verify without --live, or where the notes are.")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from footnoted.render.text import escaped
+from footnoted.render.text import escaped, without_markup
 
 PIECES = [*"*_[]()<>!#-+=~&\\:. a1", "**", "<b>", "&amp;", "http://x", "1.", "---", "[^1]"]
 
@@ -22,3 +22,10 @@ def test_harmless_marks_stay_readable(text):
 
 def test_terminal_codes_are_dropped():
     assert escaped("red\x1b[31m\u202e") == "red[31m"
+
+
+def test_wiki_links_are_shown_as_words():
+    written = (
+        "[[Tides]], [[Tides|the tide]], [[Tides#Spring]], [[Tides#^a1]], ![[map.png|300]], `[[ -f x ]]`, [[ -f x ]]"
+    )
+    assert without_markup(written) == "Tides, the tide, Tides > Spring, Tides, map.png, `[[ -f x ]]`, [[ -f x ]]"

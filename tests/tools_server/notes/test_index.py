@@ -2,13 +2,16 @@ import asyncio
 import os
 import shutil
 import sqlite3
+import threading
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from footnoted_tools.notes import folders, index
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.notes import index, reader
 from footnoted_tools.ranking.bm25 import Bm25
+from footnoted_tools.reading import files
 from tests.tools_server.helpers import write
 
 pytestmark = pytest.mark.anyio
@@ -23,7 +26,7 @@ def notes(tmp_path):
 def reads(monkeypatch):
     """The names of the files that have been read from disk."""
     names = []
-    monkeypatch.setattr(index, "read_note", lambda path: names.append(Path(path).name) or folders.read_note(path))
+    monkeypatch.setattr(index, "read_note", lambda path: names.append(Path(path).name) or files.read_note(path))
     return names
 
 
@@ -35,7 +38,7 @@ async def test_a_second_server_reads_and_builds_nothing(tools, notes, reads, mon
     first = await tools(notes=(notes,)).call("search_docs", query="moon")
     monkeypatch.delattr(Bm25, "build")
     assert await tools(notes=(notes,)).call("search_docs", query="moon") == first
-    assert reads == sorted(os.listdir(notes)) == ["bread.md", "tides.md"]
+    assert sorted(reads) == sorted(os.listdir(notes)) == ["bread.md", "tides.md"]
 
 
 async def test_changed_added_and_removed_files_are_followed(tools, notes, reads):
@@ -66,12 +69,12 @@ async def test_a_change_that_keeps_the_size_and_the_date_is_seen(tools, notes):
 async def test_calls_that_arrive_together_read_each_file_once(tools, notes, reads):
     server = tools(notes=(notes,))
     assert await asyncio.gather(*(texts(server, "moon") for _ in range(5))) == [["The moon pulls."]] * 5
-    assert reads == ["bread.md", "tides.md"]
+    assert sorted(reads) == ["bread.md", "tides.md"]
 
 
 @pytest.mark.parametrize("error", [PermissionError(13, "Permission denied"), RecursionError("hunter2")])
 async def test_a_file_that_fails_is_reported_and_retried_until_it_reads(tools, notes, monkeypatch, error):
-    def failing_open(path, mode):
+    def failing_open(path, mode, opener):
         if path.endswith("tides.md"):
             raise error
         return open(path, mode)
@@ -79,7 +82,8 @@ async def test_a_file_that_fails_is_reported_and_retried_until_it_reads(tools, n
     server = tools(notes=(notes,))
     with monkeypatch.context() as patch:
         # Not chmod, which does not stop root.
-        patch.setattr(folders, "open", failing_open, raising=False)
+        patch.setattr(files, "open", failing_open, raising=False)
+        patch.setattr(index, "_INSTANT_SECONDS", 60)
         for asked in (server, server, tools(notes=(notes,))):
             found = await asked.call("search_docs", query="moon yeast")
             assert [hit["name"] for hit in found["results"]] == ["bread.md"]
@@ -87,6 +91,68 @@ async def test_a_file_that_fails_is_reported_and_retried_until_it_reads(tools, n
             assert "hunter2" not in str(found)
     found = await server.call("search_docs", query="moon")
     assert (len(found["results"]), found["skipped"]) == (1, [])
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Reading tides.md lasts until this is set."""
+    release = threading.Event()
+
+    def read(path):
+        assert not path.endswith("tides.md") or release.wait(30)
+        return files.read_note(path)
+
+    monkeypatch.setattr(index, "read_note", read)
+    yield release
+    release.set()
+
+
+async def test_a_slow_file_does_not_hold_up_the_rest(tools, notes, held, monkeypatch):
+    server = tools(notes=(notes,))
+    with monkeypatch.context() as patch:
+        patch.setattr(reader, "PATIENCE_SECONDS", 0.5)
+        found = await server.call("search_docs", query="moon yeast")
+    assert ([hit["name"] for hit in found["results"]], found["indexing"]) == (["bread.md"], True)
+    assert "still being read" in found["skipped"][0]["reason"]
+    held.set()
+    found = await server.call("search_docs", query="moon")
+    assert (len(found["results"]), found["indexing"], found["skipped"]) == (1, False, [])
+
+
+def test_the_deadline_leaves_a_brief_from_the_other_notes(cli, notes, held, monkeypatch):
+    monkeypatch.setattr(reader, "PATIENCE_SECONDS", 0.3)
+    result = cli("What lifts dough?", "--notes", notes, "--no-web", "--timeout", "4")
+    assert "Yeast lifts dough." in result.out
+    assert "Skipped the note tides.md. It takes long" in result.out
+
+
+async def test_a_slow_failure_is_reported_every_time_and_never_waited_for_again(tools, notes, held, monkeypatch):
+    tries = []
+
+    def fail(path):
+        if path.endswith("tides.md"):
+            tries.append(path)
+            raise ToolFailure("DOCUMENT_TOO_COMPLEX", "Too slow.")
+        return files.read_note(path)
+
+    async def skipped(server):
+        found = await server.call("search_docs", query="moon")
+        return [file["reason"] for file in found["skipped"]], found["indexing"]
+
+    monkeypatch.setattr(index, "_SLOW_SECONDS", 0)
+    monkeypatch.setattr(index, "_INSTANT_SECONDS", 0)
+    monkeypatch.setattr(index, "_REST", 1e9)
+    with monkeypatch.context() as patch:
+        patch.setattr(index, "read_note", fail)
+        first = tools(notes=(notes,))
+        assert await skipped(first) == await skipped(first) == (["Too slow."], False)
+    assert len(tries) == 1
+    later = tools(notes=(notes,))
+    assert await skipped(later) == (["Too slow."], False)
+    held.set()
+    async with asyncio.timeout(20):
+        while not await texts(later, "moon"):
+            await asyncio.sleep(0.01)
 
 
 def run_sql(statement):

@@ -4,7 +4,7 @@ import os
 import pytest
 from inline_snapshot import snapshot
 
-from footnoted_tools.notes import folders
+from footnoted_tools.reading import files as note_files
 from tests.tools_server.helpers import write
 
 pytestmark = pytest.mark.anyio
@@ -86,13 +86,14 @@ async def test_a_folder_with_nothing_to_find(library, files):
 
 
 async def test_listing_in_pages(library):
-    server = library({**NOTES, "paper.pdf": "%PDF-", "photo.png": "", ".git/log.txt": "Hidden.", ".draft.md": "Too."})
+    server = library({**NOTES, "sums.xlsx": "PK", "photo.png": "", ".git/log.txt": "Hidden.", ".draft.md": "Too."})
     first = await server.call("list_docs", limit=2)
     assert first == snapshot(
         {
             "skipped": [],
             "skipped_count": 0,
-            "unsupported": {".pdf": 1},
+            "unsupported": {".xlsx": 1},
+            "passed_over": {"hidden": 2, "not a document": 1},
             "docs": [
                 {"name": "birds.html", "title": "Birds", "chars": 37},
                 {"name": "bread.TXT", "title": "bread", "chars": 38},
@@ -154,6 +155,7 @@ async def test_links_are_never_followed_and_every_loss_is_reported(tools, tmp_pa
             "folder": "It is a link that leaves the notes. Add its target with --notes.",
             "loop.md": "It is a broken link, or cannot be reached. Repair or remove it.",
             "old.md": "It is a link that leaves the notes. Add its target with --notes.",
+            "pipe.md": "It is a pipe or a device, not a file. Save its text as a file.",
         }
     )
 
@@ -176,7 +178,7 @@ async def test_file_names_that_are_not_utf8_stay_distinct(library):
 
 
 async def test_files_that_are_not_text_are_reported(library, monkeypatch):
-    monkeypatch.setattr(folders, "MAX_NOTE_BYTES", 2**20)
+    monkeypatch.setattr(note_files, "MAX_TEXT_BYTES", 2**20)
     server = library({"good.md": "Tides.", "data.txt": bytes(range(256)), "pdf.md": "%PDF-", "big.md": "a" * 2**21})
     found = await server.call("search_docs", query="tides")
     assert [hit["name"] for hit in found["results"]] == ["good.md"]

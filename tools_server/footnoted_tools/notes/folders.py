@@ -4,18 +4,18 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from footnoted_tools.errors import ToolFailure
-from footnoted_tools.reading.document import Document
-from footnoted_tools.reading.formats import read_document
+from footnoted_tools.notes.ignoring import IgnoreRules
+from footnoted_tools.reading.files import DATA_TYPES, extension_of, is_note_name
+from footnoted_tools.reading.files import read_note as read_note
 
-MAX_NOTE_BYTES = 20 * 2**20
-_HTML = (".html", ".htm", ".xhtml")
-_NOTES = frozenset((*_HTML, ".md", ".markdown", ".mdx", ".txt", ".text"))
+MAX_DATA_BYTES = 32 * 2**20
+"""Of CSV and JSON, over all the folders. A folder of exports would take minutes and gigabytes to index."""
+HIDDEN, IGNORED, OTHER = "hidden", "git-ignored", "not a document"
 # Someone who keeps these among their notes expects them to be read, and must be told that they are not.
-_OTHER_DOCUMENTS = frozenset(".pdf .doc .docx .odt .rtf .epub .ppt .pptx .xls .xlsx .csv .rst .adoc .org .tex".split())
+_OTHER_DOCUMENTS = frozenset(".doc .odt .ods .odp .rtf .epub .ppt .pptx .xls .xlsx .adoc .org .tex".split())
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,7 @@ class NoteFile:
     name: str
     stamp: str
     """Changes whenever the file does. It has the change time too, since tools restore the modification time."""
+    size: int
 
 
 @dataclass
@@ -31,11 +32,13 @@ class Listing:
     files: list[NoteFile] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     unsupported: Counter[str] = field(default_factory=Counter)
+    passed_over: Counter[str] = field(default_factory=Counter)
+    """What nobody expects to be read, by reason. A folder counts once."""
 
 
 def list_notes(folders: Sequence[Path]) -> Listing:
     """A note's name is its path within its folder. Where two folders share a name, the folder's own comes first."""
-    listing = Listing()
+    listing, folders = Listing(), [folder.resolve() for folder in folders]
     found: dict[str, tuple[Path, NoteFile]] = {}
     for folder in folders:
         for file in _walk(folder, folders, listing):
@@ -47,8 +50,9 @@ def list_notes(folders: Sequence[Path]) -> Listing:
             has_namesake = sum(other.name == folder.name for other in folders) > 1
             ambiguous = has_namesake or f"{folder.name}/{name}" in uses
             name = f"{folder.as_posix() if ambiguous else folder.name}/{name}"
-        listing.files.append(NoteFile(file.path, name, file.stamp))
+        listing.files.append(replace(file, name=name))
     listing.files.sort(key=lambda file: file.name)
+    _leave_out_bulk_data(listing)
     return listing
 
 
@@ -56,51 +60,60 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
-def read_note(path: str) -> Document:
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_NOTE_BYTES + 1)
-    except OSError as error:
-        raise ToolFailure("DOC_UNREADABLE", f"{error.strerror}. Check the file's permissions.") from error
-    if len(data) > MAX_NOTE_BYTES:
-        raise ToolFailure(
-            "DOC_UNREADABLE", f"It is larger than {MAX_NOTE_BYTES >> 20} MiB. Split it into smaller files."
-        )
-    return read_document(data, label=path)
+def _leave_out_bulk_data(listing: Listing) -> None:
+    room = MAX_DATA_BYTES
+    for file in sorted(listing.files, key=lambda file: file.size):
+        if extension_of(file.name) in DATA_TYPES and (room := room - file.size) < 0:
+            listing.skipped[file.name] = (
+                f"The notes hold more than {MAX_DATA_BYTES >> 20} MiB of CSV and JSON, and the smallest files are read "
+                "first. Name a folder with less data, or list what you do not need in .gitignore."
+            )
+    listing.files = [file for file in listing.files if file.name not in listing.skipped]
 
 
 def _walk(folder: Path, folders: Sequence[Path], listing: Listing) -> list[NoteFile]:
-    files, pending = [], [(str(folder), "")]
+    files, pending = [], [(str(folder), "", IgnoreRules.above(folder))]
     while pending:
-        directory, prefix = pending.pop()
+        directory, prefix, rules = pending.pop()
         try:
             with os.scandir(directory) as scan:
-                entries = [entry for entry in scan if not entry.name.startswith(".")]
+                entries = list(scan)
         except OSError as error:
             listing.skipped[prefix or str(folder)] = f"{error.strerror}. Check the folder's permissions."
             continue
+        if any(entry.name in (".git", ".gitignore") for entry in entries):
+            rules = rules.entering(directory)
         for entry in entries:
             name = prefix + os.fsencode(entry.name).decode("utf-8", "backslashreplace")
-            extension = os.path.splitext(entry.name)[1].lower()
             try:
-                if entry.is_symlink():
-                    if (extension in _NOTES or entry.is_dir()) and not _is_listed(Path(entry.path), folders):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                # Word keeps a lock file named ~$... beside a document that is open.
+                if entry.name.startswith((".", "~$")):
+                    listing.passed_over[HIDDEN] += 1
+                elif rules.ignores(entry.path, is_folder=is_folder):
+                    listing.passed_over[IGNORED] += 1
+                elif is_folder:
+                    pending.append((entry.path, f"{name}/", rules))
+                elif entry.is_symlink() and (is_note_name(entry.name) or entry.is_dir()):
+                    if not _is_listed(Path(entry.path), folders):
                         listing.skipped[name] = "It is a link that leaves the notes. Add its target with --notes."
-                elif entry.is_dir():
-                    pending.append((entry.path, f"{name}/"))
-                elif extension in _NOTES and stat.S_ISREG((status := entry.stat()).st_mode):
-                    files.append(NoteFile(entry.path, name, stamp_of(status)))
-                elif extension in _OTHER_DOCUMENTS:
-                    listing.unsupported[extension] += 1
+                elif extension_of(name) in _OTHER_DOCUMENTS:
+                    listing.unsupported[extension_of(name)] += 1
+                elif is_note_name(entry.name) and stat.S_ISREG((status := entry.stat(follow_symlinks=False)).st_mode):
+                    files.append(NoteFile(entry.path, name, stamp_of(status), status.st_size))
+                elif is_note_name(entry.name) and extension_of(name):
+                    listing.skipped[name] = "It is a pipe or a device, not a file. Save its text as a file."
+                else:
+                    listing.passed_over[OTHER] += 1
             except (OSError, RuntimeError):  # Before Python 3.13, a loop of links is a RuntimeError.
                 listing.skipped[name] = "It is a broken link, or cannot be reached. Repair or remove it."
     return files
 
 
 def _is_listed(link: Path, folders: Sequence[Path]) -> bool:
-    """Whether a link leads to something that is found under its own name."""
+    """Whether a link leads to something that is found under its own name, or left out by the user's own rules."""
     target = link.resolve(strict=True)
-    return (target.is_dir() or target.suffix.lower() in _NOTES) and any(
+    return (target.is_dir() or is_note_name(target.name)) and any(
         target.is_relative_to(folder) and not any(part.startswith(".") for part in target.relative_to(folder).parts)
         for folder in folders
     )

@@ -3,32 +3,37 @@
 It is derived from the files alone, so a damaged one is thrown away and a new format gets a new folder.
 """
 
+import json
 import logging
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 import threading
+import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from footnoted_tools.errors import ToolFailure
-from footnoted_tools.notes.folders import NoteFile, read_note
+from footnoted_tools.notes.folders import NoteFile
+from footnoted_tools.notes.reader import BackgroundReader, Outcome
 from footnoted_tools.ranking.bm25 import Bm25, passage_terms
-from footnoted_tools.reading.document import Origin
+from footnoted_tools.reading.files import read_note
 from footnoted_tools.reading.passages import split_passages
 from footnoted_tools.store import open_database, text_hash
 
 # Raise this with any change to reading, passages or terms.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SCHEMA = (
-    """CREATE TABLE notes (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT, origin TEXT, title TEXT, publisher TEXT,
-        published TEXT, chars INTEGER, text BLOB)""",
+    """CREATE TABLE notes (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT, title TEXT, about TEXT, chars INTEGER,
+        text BLOB)""",
+    "CREATE TABLE failures (path BLOB PRIMARY KEY, stamp TEXT, reason TEXT, seconds REAL, tried_at REAL)",
     """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, start INTEGER, end INTEGER,
         line INTEGER, section TEXT, terms TEXT)""",
     "CREATE INDEX passages_by_note ON passages (path)",
@@ -37,6 +42,15 @@ _SCHEMA = (
 )
 # Committed in batches, so that a run that is cut short keeps its progress and other processes get their turn.
 _BATCH = 100
+_BATCH_SECONDS = 1.0
+_ABOUT = ("origin", "publisher", "author", "language", "published", "modified", "page_starts", "limitations")
+# A search spends about this long on files that failed before. One that was slow to fail is not waited for.
+_RETRY_SECONDS = 2.0
+_SLOW_SECONDS = 5.0
+# Within one process, a failure is left alone for this many times as long as it took.
+_REST = 20
+_INSTANT_SECONDS = 0.1
+_Rows = tuple[tuple[object, ...], list[tuple[object, ...]]]
 logger = logging.getLogger(__name__)
 
 
@@ -49,10 +63,9 @@ class StoredNote:
     path: str
     stamp: str
     sha256: str
-    origin: Origin
     title: str
-    publisher: str | None
-    published: str | None
+    about: dict[str, Any]
+    """The other fields of its `Document` that are not text."""
     text: str
 
 
@@ -77,36 +90,70 @@ class NotesIndex:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._ranker: Ranker | None = None
+        self._reader = BackgroundReader(_rows)
+        self._rests_until: dict[NoteFile, float] = {}
 
-    def update(self, files: Sequence[NoteFile], closing: threading.Event) -> dict[str, str]:
-        """Follow changed files. Returns the names that failed, with reasons; they are tried again next time."""
+    def update(self, files: Sequence[NoteFile], closing: threading.Event) -> dict[str, str | None]:
+        """Follow changed files. Returns the names that are missing: why each failed, or None if it is being read."""
+        stored, failed = self._state(files)
+        # Small files first, so that a run that is cut short has the most to show.
+        changed = sorted((file for file in files if file not in stored), key=lambda file: file.size)
+        current = set(files)
+        self._store(self._reader.outcomes(file for file in changed if file not in failed), current, closing)
+        due = [file for file in failed if self._rests_until.get(file, 0) <= time.monotonic()]
+        quick = [file for file in due if failed[file][1] < _SLOW_SECONDS]
+        self._store(self._reader.outcomes(quick, until=time.monotonic() + _RETRY_SECONDS), current, closing)
+        if changed:
+            stored, failed_now = self._state(files)
+            slow = [file for file in due if failed[file][1] >= _SLOW_SECONDS and file in failed_now]
+            if slow and self._reader.is_idle and self._rests_until.get(slow[0], 0) <= time.monotonic():
+                self._reader.start(slow[0])
+            failed = failed_now
+        return {file.name: failed[file][0] if file in failed else None for file in changed if file not in stored}
+
+    def _state(self, files: Sequence[NoteFile]) -> tuple[set[NoteFile], dict[NoteFile, tuple[str, float]]]:
+        """Forgets what has changed or gone. Returns what is indexed, and the failures, the longest untried first."""
+        current = {(os.fsencode(file.path), file.stamp): file for file in files}
         with self._open() as database:
-            stored = {os.fsdecode(path): stamp for path, stamp in database.execute("SELECT path, stamp FROM notes")}
-            for path in stored.keys() - {file.path for file in files}:
+            notes = database.execute("SELECT path, stamp FROM notes").fetchall()
+            query = "SELECT path, stamp, reason, seconds FROM failures ORDER BY tried_at"
+            failures = {(path, stamp): (reason, took) for path, stamp, reason, took in database.execute(query)}
+            for path, _ in {*notes, *failures} - current.keys():
                 _forget(database, path)
-        changed = [file for file in files if stored.get(file.path) != file.stamp]
-        failed: dict[str, str] = {}
-        for first in range(0, len(changed), _BATCH):
-            rows = []
-            for file in changed[first : first + _BATCH]:
-                if closing.is_set():
-                    raise Abandoned
-                try:
-                    rows.append((file, *_rows(file)))
-                except Exception as error:  # noqa: BLE001 - one file must not cost the whole folder
-                    failed[file.name] = _reason(file, error)
-                    rows.append((file, [], []))
-            with self._open() as database:
-                database.execute("BEGIN IMMEDIATE")
-                for file, note, passages in rows:
-                    # Another run may have indexed it meanwhile, and be searching by the ids that it gave out.
-                    query = "SELECT 1 FROM notes WHERE path = ? AND stamp = ?"
-                    if database.execute(query, (os.fsencode(file.path), file.stamp)).fetchone():
-                        continue
-                    _forget(database, file.path)
-                    database.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", note)
-                    database.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", passages)
-        return failed
+        failed = {current[key]: failure for key, failure in failures.items() if key in current}
+        return {current[key] for key in notes if key in current}, failed
+
+    def _store(self, outcomes: Iterable[Outcome[_Rows]], current: set[NoteFile], closing: threading.Event) -> None:
+        batch: list[Outcome[_Rows]] = []
+        committed_at = time.monotonic()
+        for outcome in outcomes:
+            if closing.is_set():
+                raise Abandoned
+            if outcome.file in current:
+                batch.append(outcome)
+            if outcome.result is None and outcome.seconds > _INSTANT_SECONDS:
+                self._rests_until[outcome.file] = time.monotonic() + _REST * outcome.seconds
+            if len(batch) >= _BATCH or time.monotonic() > committed_at + _BATCH_SECONDS:
+                self._commit(batch)
+                batch, committed_at = [], time.monotonic()
+        if batch:
+            self._commit(batch)
+
+    def _commit(self, batch: Sequence[Outcome[_Rows]]) -> None:
+        with self._open() as database:
+            database.execute("BEGIN IMMEDIATE")
+            for outcome in batch:
+                key = (os.fsencode(outcome.file.path), outcome.file.stamp)
+                # Another run may have indexed it meanwhile, and be searching by the ids that it gave out.
+                if database.execute("SELECT 1 FROM notes WHERE path = ? AND stamp = ?", key).fetchone():
+                    continue
+                _forget(database, key[0])
+                if outcome.result is None:
+                    failure = (*key, outcome.reason, outcome.seconds, time.time())
+                    database.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", failure)
+                else:
+                    database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)", outcome.result[0])
+                    database.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", outcome.result[1])
 
     def ranker(self) -> Ranker:
         """bm25s cannot be updated in place, so it is rebuilt from the stored terms when any passage has changed."""
@@ -126,13 +173,13 @@ class NotesIndex:
         return [row and StoredPassage(os.fsdecode(row[0]), *row[1:]) for row in rows]
 
     def note(self, path: str) -> StoredNote | None:
-        query = "SELECT stamp, sha256, origin, title, publisher, published, text FROM notes WHERE path = ?"
+        query = "SELECT stamp, sha256, title, about, text FROM notes WHERE path = ?"
         with self._open() as database:
             row = database.execute(query, (os.fsencode(path),)).fetchone()
         if row is None:
             return None
-        stamp, sha256, origin, title, publisher, published, packed = row
-        return StoredNote(path, stamp, sha256, origin, title, publisher, published, zlib.decompress(packed).decode())
+        stamp, sha256, title, about, packed = row
+        return StoredNote(path, stamp, sha256, title, json.loads(about), zlib.decompress(packed).decode())
 
     def titles_and_sizes(self) -> dict[str, tuple[str, int]]:
         with self._open() as database:
@@ -159,7 +206,11 @@ class NotesIndex:
         # In the order of the files, so that ties do not depend on which was edited last.
         rows = database.execute("SELECT id, terms FROM passages ORDER BY path, start").fetchall()
         database.commit()
-        ranker = Ranker(Bm25.build([terms.split() for _, terms in rows]), [row[0] for row in rows], fingerprint)
+        ranker = Ranker(
+            Bm25.build([list(map(sys.intern, terms.split())) for _, terms in rows]),
+            [row[0] for row in rows],
+            fingerprint,
+        )
         for outdated in self.folder.glob("bm25-*"):
             shutil.rmtree(outdated, ignore_errors=True)
         # Saving only spares the next process the work, and another process may have got there first.
@@ -171,26 +222,19 @@ class NotesIndex:
         return ranker
 
 
-def _reason(file: NoteFile, error: Exception) -> str:
-    if isinstance(error, ToolFailure):
-        return error.message
-    logger.info("Reading %s failed", file.name, exc_info=error)
-    return "Reading it failed unexpectedly. Save it again as plain text, and report it if it goes on."
-
-
-def _rows(file: NoteFile) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:
+def _rows(file: NoteFile) -> _Rows:
     document = read_note(file.path)
     text, path = document.readable, os.fsencode(file.path)
     title = document.title or Path(file.name).stem
-    metadata = (document.origin, title, document.publisher, document.published)
+    about = json.dumps({name: getattr(document, name) for name in _ABOUT})
     found_by = f"{title} {document.publisher or ''}"
     passages: list[tuple[object, ...]] = []
     for passage in split_passages(text):
-        terms = passage_terms(found_by, passage.section, text[passage.start : passage.end])
+        terms = passage_terms(found_by, passage.section, text[passage.start : passage.end], passage.header(text))
         passages.append((path, passage.start, passage.end, passage.line, passage.section, " ".join(terms)))
-    return [(path, file.stamp, text_hash(text), *metadata, len(text), zlib.compress(text.encode(), 1))], passages
+    return (path, file.stamp, text_hash(text), title, about, len(text), zlib.compress(text.encode(), 1)), passages
 
 
-def _forget(database: sqlite3.Connection, path: str) -> None:
-    database.execute("DELETE FROM notes WHERE path = ?", (os.fsencode(path),))
-    database.execute("DELETE FROM passages WHERE path = ?", (os.fsencode(path),))
+def _forget(database: sqlite3.Connection, path: bytes) -> None:
+    for table in ("notes", "passages", "failures"):
+        database.execute(f"DELETE FROM {table} WHERE path = ?", (path,))

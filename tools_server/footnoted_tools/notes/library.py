@@ -1,25 +1,29 @@
 """Search, list and read over the user's notes folders."""
 
+import json
 import os
 import sqlite3
 import tempfile
 import threading
 import time
 import zlib
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from footnoted_tools.errors import StoreError, ToolFailure
-from footnoted_tools.notes.folders import Listing, list_notes, stamp_of
+from footnoted_tools.notes.folders import OTHER, Listing, list_notes, stamp_of
 from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, StoredNote
 from footnoted_tools.ranking.tokens import key_terms
+from footnoted_tools.reading.files import NOT_A_DOCUMENT
 from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, SkippedFile
 from footnoted_tools.store import text_hash
 from footnoted_tools.threads import in_thread
 
 T = TypeVar("T")
 _LONGEST_HIT = 4000
+_STILL_READING = "It takes long, and is still being read. Ask again later, or raise --timeout."
 
 
 class Library:
@@ -57,7 +61,7 @@ class Library:
             with self._lock:
                 try:
                     return work(asked_at)
-                except (sqlite3.Error, zlib.error, StoreError, OSError) as error:
+                except (sqlite3.Error, zlib.error, json.JSONDecodeError, StoreError, OSError) as error:
                     self._start_afresh(damaged=_is_damage(error))
                     return work(asked_at)
 
@@ -79,8 +83,14 @@ class Library:
         if self._listed_at <= asked_at:
             started = time.monotonic()
             listing = list_notes(self._folders)
-            listing.skipped |= self._index.update(listing.files, self._closing)
-            self._listing, self._listed_at = listing, started
+            for name, reason in self._index.update(listing.files, self._closing).items():
+                if reason == NOT_A_DOCUMENT:
+                    listing.passed_over[OTHER] += 1
+                else:
+                    listing.skipped[name] = reason or _STILL_READING
+            # Calls that queued behind a slow file have waited for it already.
+            has_waited = _STILL_READING in listing.skipped.values()
+            self._listing, self._listed_at = listing, time.monotonic() if has_waited else started
 
     def _search(self, query: str, count: int, asked_at: float) -> DocResults:
         self._refresh(asked_at)
@@ -104,10 +114,14 @@ class Library:
                         start=passage.start,
                         end=end,
                         line=passage.line,
+                        page=bisect_right(note.about["page_starts"], passage.start) or None,
                     )
                 )
         counts = {term: ranker.bm25.holding(term) for term in terms}
-        return DocResults(results=hits, passage_count=len(ranker.passage_ids), term_counts=counts, **self._report())
+        indexing = _STILL_READING in self._listing.skipped.values()
+        return DocResults(
+            results=hits, indexing=indexing, passage_count=len(ranker.passage_ids), term_counts=counts, **self._report()
+        )
 
     def _list(self, start: int, count: int, asked_at: float) -> DocList:
         self._refresh(asked_at)
@@ -143,6 +157,7 @@ class Library:
             "skipped": [SkippedFile(name=name, reason=reason) for name, reason in skipped[:50]],
             "skipped_count": len(skipped),
             "unsupported": dict(sorted(self._listing.unsupported.items())),
+            "passed_over": dict(sorted(self._listing.passed_over.items())),
         }
 
 

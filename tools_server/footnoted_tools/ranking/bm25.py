@@ -9,15 +9,15 @@ from typing import Any
 import bm25s
 import numpy as np
 
-from footnoted_tools.ranking.tokens import terms
+from footnoted_tools.ranking.tokens import short_thai_words, terms
 
 # bm25s sets its own logger to DEBUG, which would fill the log of any program that configures logging.
 logging.getLogger("bm25s").setLevel(logging.WARNING)
 
 
-def passage_terms(title: str, section: str, text: str) -> list[str]:
-    """What a passage is found by. Its title and headings name the subject that its sentences leave out."""
-    return [*dict.fromkeys(terms(f"{title}\n{section}")), *terms(text)]
+def passage_terms(title: str, section: str, text: str, header: str = "") -> list[str]:
+    """What a passage is found by. Its title, headings and table header name what its sentences leave out."""
+    return [*dict.fromkeys(terms(f"{title}\n{section}\n{header}")), *terms(text), *short_thai_words(text)]
 
 
 def idf(holding: int, total: int) -> float:

@@ -31,6 +31,10 @@ _LISTS = {
 }
 _ARABIC = "ما ماذا من متى أين كيف كم لماذا هل أي هو هي في على إلى عن مع التي الذي أن كان كانت هذا هذه"
 _CHINESE = "什么 多少 哪里 哪些 哪个 如何 怎么 为什 何时 是什 是谁 什 么 哪 谁 吗 的 了 是 在"
+_JAPANESE_AND_KOREAN = (
+    "何 誰 무엇 무엇인가 무엇인가요 무엇입니까 무엇을 무슨 어떤 어떻게 왜 언제 언제인가요 어디 어디에 어디에서 "
+    "누가 누구 누구인가요 얼마 얼마나 얼마인가요 몇 가요 나요 니까 니다 합니 입니 습니"
+)
 
 
 def stopwords_for(words: Sequence[str]) -> frozenset[str]:
@@ -43,7 +47,7 @@ def english_share(words: Sequence[str]) -> float:
     return sum(word in ENGLISH for word in words) / max(len(words), 1)
 
 
-_OTHER_SCRIPTS = frozenset(f"{_ARABIC} {_CHINESE}".split())
+_OTHER_SCRIPTS = frozenset(f"{_ARABIC} {_CHINESE} {_JAPANESE_AND_KOREAN}".split())
 
 
 @cache

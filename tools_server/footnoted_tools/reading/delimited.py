@@ -29,7 +29,7 @@ def read_delimited(source: str, expected: str | None) -> Document | None:
     delimiter = max(delimiters, key=lambda delimiter: _regularity(samples[delimiter]))
     sample = samples[delimiter]
     share, width = _regularity(sample)
-    if width < 2 or not (declared or (share >= 0.4 if expected else _is_plainly_a_table(sample, delimiter))):
+    if width < 2 or not (declared or (share >= 0.4 if expected else _is_plainly_a_table(body, sample, delimiter))):
         return None
     try:
         return _as_table(list(_records(body, delimiter)), width)
@@ -70,13 +70,13 @@ def _regularity(rows: list[list[str]]) -> tuple[float, int]:
     return (widths[0][1] / len(rows), widths[0][0]) if widths else (0.0, 0)
 
 
-def _is_plainly_a_table(rows: list[list[str]], delimiter: str) -> bool:
+def _is_plainly_a_table(text: str, rows: list[list[str]], delimiter: str) -> bool:
     names = rows[0]
     is_regular = len(rows) > 2 and all(len(row) == len(names) for row in rows) and delimiter != "|"
-    # Prose has a space after each comma, which the reader has dropped; a header of single words is the surer sign.
-    longest = 4 if delimiter == "\t" else 2
-    are_names = all(re.fullmatch(r"[^\W\d][\w ()/%-]{0,40}", name) and len(name.split()) <= longest for name in names)
-    return is_regular and are_names and (delimiter == "\t" or len(names) > 2 or all(map(_has_figure, rows[1:])))
+    # Prose has a space after each comma.
+    is_tight = f"{delimiter} " not in text[:4096].lstrip().partition("\n")[0]
+    are_names = all(re.fullmatch(r"[^\W\d][\w ()/%.-]{0,40}(?<!\.)", name) for name in names)
+    return is_regular and is_tight and are_names and (len(names) > 2 or all(map(_has_figure, rows[1:])))
 
 
 def _has_figure(row: list[str]) -> bool:

@@ -29,6 +29,7 @@ class Styles:
             for entry in numbering.iterfind("num")
         }
         self._counts: dict[str, dict[int, int]] = {}
+        self._restarted: set[tuple[str, int]] = set()
 
     def name(self, paragraph: Element) -> str:
         """Word translates a style's id, as in "berschrift1", and keeps its name in English."""
@@ -57,13 +58,18 @@ class Styles:
         own, shared = self._lists.get(list_id, (Element(""), Element("")))
         level = shared.find(f"lvl[@ilvl='{depth}']")
         if level is not None and not (value(level, "lvlText") or "1").strip():
-            return depth, "  "  # A further paragraph of the item above.
+            return depth, "    "  # A further paragraph of the item above.
         if value(level, "numFmt") in (None, "bullet", "none"):
             return depth, "- "
-        first = value(own.find(f"lvlOverride[@ilvl='{depth}']"), "startOverride") or value(level, "start")
-        counts = {above: count for above, count in self._counts.get(list_id, {}).items() if above <= depth}
-        counts[depth] = counts.get(depth, number(first, 1) - 1) + 1
-        self._counts[list_id] = counts
+        # Lists that share a definition count on together, unless one says where it starts.
+        key = shared.get("abstractNumId", list_id)
+        counts = {above: count for above, count in self._counts.get(key, {}).items() if above <= depth}
+        restart = value(own.find(f"lvlOverride[@ilvl='{depth}']"), "startOverride")
+        if restart and (list_id, depth) not in self._restarted:
+            self._restarted.add((list_id, depth))
+            counts[depth] = number(restart, 1) - 1
+        counts[depth] = counts.get(depth, number(value(level, "start"), 1) - 1) + 1
+        self._counts[key] = counts
         return depth, f"{counts[depth]}. " if counts[depth] < 1000 else "- "
 
     def run_properties(self, run: Element, paragraph: Element) -> dict[str, str]:

@@ -28,6 +28,15 @@ class Passage:
     def section(self) -> str:
         return SECTION_SEPARATOR.join(self.blocks[0].section)
 
+    def header(self, text: str) -> str:
+        """The header of the table that the passage starts in."""
+        first = self.blocks[0]
+        return (
+            text[first.lead_in[0] : first.lead_in[1]][:_LONGEST_PARAGRAPH]
+            if first.kind == "row" and first.lead_in
+            else ""
+        )
+
 
 def split_passages(text: str) -> list[Passage]:
     groups: list[list[Block]] = []

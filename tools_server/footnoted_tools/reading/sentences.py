@@ -7,7 +7,27 @@ import sentencex
 
 from footnoted_tools.reading.outline import Span
 
-_CODE_SPAN = re.compile(r"`[^`\n]{1,200}`|\]\([^()\s]{1,500}\)")
+_CODE_SPAN = re.compile(r"`[^`\n]{1,200}`|\]\([^()\s]{1,500}\)|\[\[[^\[\]\n]{1,200}\]\]")
+_BEFORE_A_NAME = (
+    "ул вул просп пер пл наб обл пос им ім оз св проф акад доц тов ген англ лат нем фр греч напр ср см рис табл"
+)
+_BEFORE_A_NUMBER = "стр гл ст кв корп ок тел вып изд род ум п ч т с д"
+# sentencex is used with its English rules for every language, since a note mixes them. These dots end nothing either.
+_ABBREVIATION = re.compile(
+    "|".join(
+        [
+            r"(?<![\w°])(?:[À-ÖØ-ÞĆČĐİŁŐŘŚŞŠŹŻŽА-ЯЁІЇЄ][\u0300-\u036f]?|[A-Z][\u0300-\u036f])\.",  # An initial.
+            r"[а-яёіїє]\.(?=[ ,;)]*[а-яёіїє]|[,;])",
+            rf"(?<!\w)(?<!\d )(?i:{'|'.join(_BEFORE_A_NAME.split())}|[гсор]|т\. ?[екн])\.",
+            rf"(?<!\w)(?i:{'|'.join(_BEFORE_A_NUMBER.split())})\.(?= ?\d)",
+            r"(?<![\w\u064b-\u065f])(?<!\d )[\u0621-\u064a]\.",
+            r"[\u0e01-\u0e4e]\.(?=\S| \d)|(?<![\u0e01-\u0e4e])[\u0e01-\u0e4e]{1,3}\.",
+            r"(?<!\d)\d\d?\.(?= (?:Januar|Februar|März|Mai|Juni|Juli|Oktober|Dezember|Jahrhunderts?)\b)",
+        ]
+    )
+)
+_LEADING_DOT = re.compile(r"(?<![^ (])\.(?=[A-Za-z])")
+_WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 # sentencex panics on a space of more than one byte, such as the no-break space.
 _SPACE = re.compile(r"[^\S ]")
 _UNFINISHED = re.compile(r"[A-Za-z\d,]")
@@ -26,6 +46,9 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Sp
     for run_start, run_end in unwrapped_lines(text, start, len(text) if end is None else end):
         # Same-length masks, so that offsets hold: a dot in a code span or a link ends nothing.
         run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), _SPACE.sub(" ", text[run_start:run_end]))
+        run = _LEADING_DOT.sub("X", run)
+        if not run.isascii():
+            run = _ABBREVIATION.sub(lambda short: "X" * len(short[0]), run)
         opened = len(spans)
         for first, last in _split(run):
             piece = run[first:last]
@@ -54,7 +77,9 @@ def unwrapped_lines(text: str, start: int, end: int) -> Iterator[Span]:
 def _wraps(line: str, following: str) -> bool:
     if not line or not following:
         return False
-    return following[0].islower() or line.endswith(",") or _SHORTEST_WRAPPED_LINE <= len(line) <= _LONGEST_WRAPPED_LINE
+    # A Chinese, Japanese or Korean character is two columns wide.
+    shortest = _SHORTEST_WRAPPED_LINE / 2 if _WIDE.match(line[-1]) else _SHORTEST_WRAPPED_LINE
+    return following[0].islower() or line[-1] in ",，、،" or shortest <= len(line) <= _LONGEST_WRAPPED_LINE
 
 
 def _split(run: str) -> Iterator[Span]:
@@ -75,8 +100,9 @@ def _boundaries(run: str) -> list[Span]:
     spans: list[Span] = []
     for found in sentencex.get_sentence_boundaries("en", run):
         start, end = found["start_index"], found["end_index"]
-        # "Yahoo! is a company" goes on after its exclamation mark.
-        if spans and run[start : start + 1].islower() and not run[spans[-1][0] : start].rstrip().endswith("."):
+        # "Yahoo! is a company" goes on after its exclamation mark, and Japanese after the words that it quotes.
+        goes_on = run[start : start + 1].islower() and spans and not run[spans[-1][0] : start].rstrip().endswith(".")
+        if goes_on or (spans and run.startswith(("」と", "』と", "」って"), start - 1)):
             start = spans.pop()[0]
         spans.append((start, end))
     return spans

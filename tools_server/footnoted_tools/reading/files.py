@@ -1,0 +1,60 @@
+"""Which files count as notes, and reading one without following a link."""
+
+import os
+import re
+import stat
+
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.reading.document import Document
+from footnoted_tools.reading.formats import read_document
+
+DATA_TYPES = frozenset(".csv .tsv .json .jsonl .ndjson".split())
+_PACKED_TYPES = frozenset((".pdf", ".docx"))
+_NOTE_TYPES = frozenset(
+    ("", *".html .htm .xhtml .md .markdown .mdx .txt .text .rst".split(), *DATA_TYPES, *_PACKED_TYPES)
+)
+MAX_TEXT_BYTES = 20 * 2**20
+MAX_PACKED_BYTES = 100 * 2**20
+"""A PDF or a DOCX is mostly pictures and fonts."""
+_TOOL_FILES = frozenset(
+    "makefile dockerfile gemfile procfile credentials package-lock.json npm-shrinkwrap.json".split()
+)
+_SCRIPT_OR_KEY = re.compile(rb"#!|-----BEGIN [A-Z ]*PRIVATE KEY")
+# Without O_NONBLOCK, opening a pipe waits for a writer.
+_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+NOT_A_DOCUMENT = "It has no extension, and is not a document."
+
+
+def extension_of(name: str) -> str:
+    return os.path.splitext(name)[1].lower()
+
+
+def is_note_name(name: str) -> bool:
+    return extension_of(name) in _NOTE_TYPES and name.lower() not in _TOOL_FILES
+
+
+def read_note(path: str) -> Document:
+    """`path` has no links in it. If it has come to have one, the file may lie anywhere, and is not read."""
+    extension = extension_of(path)
+    try:
+        data = read_bytes(path, MAX_PACKED_BYTES if extension in _PACKED_TYPES else MAX_TEXT_BYTES)
+    except OSError as error:
+        raise ToolFailure("DOC_UNREADABLE", f"{error.strerror}. Check the file's permissions.") from error
+    if not extension and (_SCRIPT_OR_KEY.match(data) or (b"\0\0\0" in data[:4096] and not data.startswith(b"PK"))):
+        raise ToolFailure("UNSUPPORTED_CONTENT", NOT_A_DOCUMENT)
+    return read_document(data, label=os.path.basename(path))
+
+
+def read_bytes(path: str, limit: int) -> bytes:
+    replaced = ToolFailure("DOC_UNREADABLE", "It has been replaced by a link or a device. Put the file itself there.")
+    if not stat.S_ISREG(os.lstat(path).st_mode):
+        raise replaced
+    with open(path, "rb", opener=lambda name, _: os.open(name, _FLAGS)) as file:
+        # Checked once it is open, so that a swap in between shows.
+        status = os.fstat(file.fileno())
+        is_in_place = os.path.realpath(path) == path and os.path.samestat(status, os.lstat(path))
+        if not is_in_place or not stat.S_ISREG(status.st_mode):
+            raise replaced
+        if status.st_size > limit:
+            raise ToolFailure("DOC_UNREADABLE", f"It is larger than {limit >> 20} MiB. Split it into smaller files.")
+        return file.read(status.st_size)
