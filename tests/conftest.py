@@ -36,6 +36,7 @@ def home(tmp_path_factory, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("RESEARCH_HOME", str(folder / "data"))
     monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "off")
+    monkeypatch.setenv("RESEARCH_HOST_SPACING", "0")
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / "config"))
     return folder / "data"
 

@@ -1,9 +1,11 @@
 """The agent's only way to search, fetch and read notes: a typed MCP client of the tools server."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
 from mcp import Client
+from mcp.shared.dispatcher import ProgressFnT
 from pydantic import BaseModel
 
 from footnoted.journal import Journal
@@ -30,9 +32,13 @@ class Tools:
     async def search_docs(self, query: str) -> DocResults:
         return await self._call(DocResults, "search_docs", query=query, top_k=50)
 
-    async def fetch_page(self, url: str) -> PageWindow:
-        """The whole page, in the readable format."""
-        page = await self._read_whole(PageWindow, "fetch_page", url=url, format="readable")
+    async def fetch_page(self, url: str, on_queued: Callable[[float], None] = lambda seconds: None) -> PageWindow:
+        """The whole page, in the readable format. `on_queued` hears how long in all it waits for its site's turn."""
+
+        async def progress(progress: float, total: float | None, message: str | None) -> None:
+            on_queued(progress)
+
+        page = await self._read_whole(PageWindow, "fetch_page", progress, url=url, format="readable")
         self._log_read(page.final_url, page.sha256, page.content)
         return page
 
@@ -42,8 +48,10 @@ class Tools:
         self._log_read(note.url, note.sha256, note.content)
         return note
 
-    async def _read_whole(self, kind: type[Window], tool: str, **arguments: Any) -> Window:
-        windows = [await self._call(kind, tool, **arguments, max_chars=MAX_WINDOW_CHARS)]
+    async def _read_whole(
+        self, kind: type[Window], tool: str, progress: ProgressFnT | None = None, **arguments: Any
+    ) -> Window:
+        windows = [await self._call(kind, tool, progress, **arguments, max_chars=MAX_WINDOW_CHARS)]
         while (start := windows[-1].next_index) is not None:
             windows.append(await self._call(kind, tool, **arguments, max_chars=MAX_WINDOW_CHARS, start_index=start))
         text = "".join(window.content for window in windows)
@@ -56,9 +64,11 @@ class Tools:
             self._record.reads.append(Read(url=url, sha256=sha256))
             self._record.texts[sha256] = text
 
-    async def _call(self, kind: type[Result], tool: str, **arguments: Any) -> Result:
+    async def _call(
+        self, kind: type[Result], tool: str, progress: ProgressFnT | None = None, **arguments: Any
+    ) -> Result:
         with self._journal.step(f"tool {tool}", **arguments) if self._journal else nullcontext() as span:
-            reply = await self._client.call_tool(tool, arguments)
+            reply = await self._client.call_tool(tool, arguments, progress_callback=progress)
             if reply.is_error:
                 raise ToolFailure.from_envelope(reply.structured_content)
             result = kind.model_validate(reply.structured_content)

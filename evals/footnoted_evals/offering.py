@@ -33,7 +33,8 @@ class Offer:
 
 @contextmanager
 def offer(corpus: Sequence[CorpusDocument] | Path, web: WebShape | None, tools: ToolSettings) -> Iterator[Offer]:
-    tools = replace(tools, notes=(), providers=(), searxng_url=None, proxy=None)
+    # The loopback web needs no sparing, and its ports serve another corpus the next time.
+    tools = replace(tools, notes=(), providers=(), searxng_url=None, proxy=None, host_spacing=0, cache_bytes=0)
     if web is not None:
         assert not isinstance(corpus, Path)
         with LoopbackWeb(corpus, web.hosts, web.delay) as served:

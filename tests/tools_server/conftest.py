@@ -2,11 +2,13 @@ import socket
 
 import pytest
 
-from footnoted_evals.loopback.server import LoopbackServer
+from footnoted_evals.loopback.server import LoopbackServer, Response
 from footnoted_tools.server import build_server
 from footnoted_tools.services import Services
 from footnoted_tools.settings import ToolSettings
 from tests.tools_server.helpers import NOW, Tools
+
+NOT_FOUND = Response("Not found", 404)
 
 
 @pytest.fixture
@@ -14,8 +16,9 @@ async def tools(home):
     """Builds a tools server from `ToolSettings` keywords. It has no search provider unless one is named."""
     built = []
 
-    def build(*, web=True, **settings):
-        built.append(Services(ToolSettings(**{"home": home, "allow_private_urls": True, **settings}), lambda: NOW))
+    def build(*, web=True, clock=lambda: NOW, **settings):
+        usual = {"home": home, "allow_private_urls": True, "host_spacing": 0}
+        built.append(Services(ToolSettings(**usual | settings), clock))
         return Tools(build_server(built[-1], web=web), built[-1])
 
     yield build
@@ -25,8 +28,16 @@ async def tools(home):
 
 @pytest.fixture
 def site(start):
-    """Starts a server from a function, or from the one response that it always gives."""
-    return lambda answer, **options: start(LoopbackServer(answer if callable(answer) else lambda _: answer, **options))
+    """Starts a server from a function, or from the one response that it always gives. `robots` is either, too."""
+
+    def serve(answer, robots=NOT_FOUND, **options):
+        def route(request):
+            chosen = robots if request.path.endswith("/robots.txt") else answer
+            return chosen(request) if callable(chosen) else chosen
+
+        return start(LoopbackServer(route, **options))
+
+    return serve
 
 
 @pytest.fixture

@@ -66,6 +66,16 @@ class Config:
             raise SettingsError(f"{self.origin(name)} is {value!r}. Set it to a whole number above zero.")
         return None if value is None else int(value)
 
+    def amount(self, name: str, unit: str, default: float, *, zero: bool = False) -> float:
+        """A number above zero, or from zero."""
+        value = self.text(name)
+        if value is None:
+            return default
+        if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]*)?|\.[0-9]+", value) or not (zero or float(value)):
+            bound = "zero or more" if zero else "above zero"
+            raise SettingsError(f"{self.origin(name)} is {value!r}. Set it to a number of {unit}, {bound}.")
+        return float(value)
+
     def url(self, name: str, schemes: tuple[str, ...] = ("http", "https")) -> str | None:
         value = self.text(name)
         if value is None or _is_url(value, schemes):

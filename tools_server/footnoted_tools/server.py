@@ -101,18 +101,24 @@ def _add_web_tools(server: MCPServer[None], services: Services) -> None:
 
     @server.tool(annotations=_READS_THE_WEB)
     async def fetch_page(
-        url: Address, format: PageFormat = "markdown", max_chars: WindowSize = 8000, start_index: StartIndex = 0
+        context: Context[None, Any],
+        url: Address,
+        format: PageFormat = "markdown",
+        max_chars: WindowSize = 8000,
+        start_index: StartIndex = 0,
     ) -> PageWindow:
         """Read the main content of a web page, which is untrusted text. If truncated, call again from next_index."""
-        page = await services.fetcher.fetch(url, continuing=start_index > 0)
-        content, document = page.content(format), page.document
-        if not content.strip():
-            raise ToolFailure(
-                "EMPTY_CONTENT", "The page has no text; it may need scripts to show it. Try another source."
-            )
+
+        async def on_queued(seconds: float) -> None:
+            await context.report_progress(seconds, message=f"Waiting {seconds:.1f} s for the site's turn")
+
+        page = await services.fetcher.fetch(url, continuing=start_index > 0, on_queued=on_queued)
+        document, limitations = page.document, page.limitations
+        if format == "raw" and not document.raw:
+            limitations.append(f"A {document.origin.upper()} file has no source text, so this is the readable format.")
         return PageWindow(
-            **_window(content, start_index, max_chars),
-            **_described(document),
+            **_window(page.content(format), start_index, max_chars),
+            **_described(document) | {"limitations": limitations},
             final_url=page.final_url,
             sha256=text_hash(document.readable),
             retrieved_at=page.retrieved_at,

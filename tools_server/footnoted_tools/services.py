@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.notes.library import Library
@@ -23,9 +24,9 @@ class Services:
         self.settings = settings
         self.clock = clock
         guard = AddressGuard(allow_private=settings.allow_private_urls)
-        self._page_client = HttpClient(guard=guard, proxy=settings.proxy, contact=settings.contact)
-        self._search_client = HttpClient(proxy=settings.proxy, contact=settings.contact)
-        self.fetcher = Fetcher(self._page_client, clock)
+        client = partial(HttpClient, proxy=settings.proxy, user_agent=settings.user_agent, contact=settings.contact)
+        self._page_client, self._search_client = client(guard=guard), client()
+        self.fetcher = Fetcher(self._page_client, settings, clock)
         self.providers = configured_providers(settings, self._search_client)
         self.notes = Library(settings.notes, settings.home)
         self.checker = CheckerLoader(local_models=settings.local_models)

@@ -1,6 +1,8 @@
 """The settings of the tools server."""
 
+import math
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +13,7 @@ from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
 
 PROVIDER_NAMES = ("searxng", "duckduckgo", "wikipedia")
+MAX_PAGE_BYTES = 10 * 2**20
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,15 @@ class ToolSettings:
     allow_private_urls: bool = False
     contact: str | None = None
     local_models: bool = True
+    user_agent: str | None = None
+    host_spacing: float = 0.25
+    fetch_timeout: float = 30
+    max_page_bytes: int = MAX_PAGE_BYTES
+    max_pdf_bytes: int = 50 * 2**20
+    cache_lifetime: float = 3600
+    cache_bytes: int = 500 * 2**20
+    always_live: bool = False
+    """Every page is asked of its site, and no cached copy stands in for one."""
 
     @classmethod
     def load(cls, config: Config, notes: Sequence[str | Path] = ()) -> "ToolSettings":
@@ -38,6 +50,13 @@ class ToolSettings:
             allow_private_urls=config.switch("RESEARCH_ALLOW_PRIVATE_URLS"),
             contact=config.text("RESEARCH_CONTACT"),
             local_models=config.switch("RESEARCH_LOCAL_MODELS", default=True),
+            user_agent=_user_agent(config),
+            host_spacing=config.amount("RESEARCH_HOST_SPACING", "seconds", cls.host_spacing, zero=True),
+            fetch_timeout=config.amount("RESEARCH_FETCH_TIMEOUT", "seconds", cls.fetch_timeout),
+            max_page_bytes=_size(config, "RESEARCH_MAX_PAGE_MB", cls.max_page_bytes),
+            max_pdf_bytes=_size(config, "RESEARCH_MAX_PDF_MB", cls.max_pdf_bytes),
+            cache_lifetime=config.amount("RESEARCH_CACHE_SECONDS", "seconds", cls.cache_lifetime, zero=True),
+            cache_bytes=_size(config, "RESEARCH_CACHE_MB", cls.cache_bytes, zero=True),
         )
 
 
@@ -46,6 +65,20 @@ def data_home(config: Config) -> Path:
     if home:
         return Path(config.located("RESEARCH_HOME", home)).absolute()
     return platformdirs.user_data_path("footnoted", appauthor=False)
+
+
+def _size(config: Config, name: str, default: int, *, zero: bool = False) -> int:
+    return math.ceil(config.amount(name, "MiB", default / 2**20, zero=zero) * 2**20)
+
+
+def _user_agent(config: Config) -> str | None:
+    value = config.text("RESEARCH_USER_AGENT")
+    if value is not None and not re.fullmatch(r"[A-Za-z][ -~]*", value):
+        raise SettingsError(
+            f"{config.origin('RESEARCH_USER_AGENT')} is {value!r}. Write one line of ASCII that starts with a name, "
+            "such as MyBot/1.0 (me@example.org)."
+        )
+    return value
 
 
 def _notes_folder(given: str | Path, given_in: str) -> Path:

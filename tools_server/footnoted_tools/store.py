@@ -14,15 +14,19 @@ def text_hash(text: str) -> str:
 
 
 @contextmanager
-def open_database(path: Path, migrations: Sequence[Sequence[str]]) -> Iterator[sqlite3.Connection]:
+def open_database(
+    path: Path, migrations: Sequence[Sequence[str]], *, wait: float = 30, shrinking: bool = False
+) -> Iterator[sqlite3.Connection]:
     """Open a file and bring it up to date; commit on a clean exit.
 
     `migrations[n]` holds the statements that take format version n to n + 1. A file from a newer release is
-    refused untouched.
+    refused untouched. `wait` is the seconds to wait for a lock. A `shrinking` file frees the space of deleted rows.
     """
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    with closing(sqlite3.connect(path, timeout=30)) as database:
+    with closing(sqlite3.connect(path, timeout=wait)) as database:
         if _version(database, path, len(migrations)) < len(migrations):
+            if shrinking:
+                database.execute("PRAGMA auto_vacuum = FULL")
             with database:
                 # Asked again under the write lock, since another process may have migrated the file meanwhile.
                 database.execute("BEGIN IMMEDIATE")

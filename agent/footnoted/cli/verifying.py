@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 from footnoted.bundles import Bundle, is_bundle, read_bundle, write_bundle
@@ -25,7 +26,7 @@ _LARGEST_REPORT = 10 * 2**20
 
 def verify(parsed: argparse.Namespace) -> int:
     path, output, progress = parsed.file, Output(parsed.output), progress_of(parsed)
-    services = Services(ToolSettings.load(Config.load()))
+    services = Services(replace(ToolSettings.load(Config.load()), always_live=True))
     subject = read_bundle(path) if str(path) != "-" and is_bundle(path) else read_claims(_report_text(path), path)
 
     async def run() -> Verification:

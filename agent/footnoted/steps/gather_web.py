@@ -1,6 +1,7 @@
 """The web's half of gathering."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -13,6 +14,8 @@ from footnoted_tools.errors import ToolFailure
 from footnoted_tools.threads import in_thread
 
 GRACE_SECONDS = 6.0
+QUEUE_SECONDS = 12.0
+_LOOK_AGAIN = 0.25
 _MAX_PARALLEL = 12
 _NAMED_PAGES = 8
 
@@ -28,6 +31,8 @@ class WebGatherer:
         self._searches_answered = 0
         self._read: dict[str, ReadSource] = {}
         self._failed: dict[str, str] = {}
+        self._queued: dict[str, float] = {}
+        self._caveats: dict[str, list[str]] = {}
 
     @property
     def search_failed(self) -> bool:
@@ -70,6 +75,8 @@ class WebGatherer:
         ]
         if len(failed) > _NAMED_PAGES:
             found.append(f"Could not read {counted(len(failed) - _NAMED_PAGES, 'more page')}; the trace names them.")
+        for url in [*self._given, *self._found]:
+            found += [f"{url[:200]}: {caveat}" for caveat in self._caveats.get(url, [])]
         return found
 
     async def _search(self, query: str) -> list[str]:
@@ -83,12 +90,14 @@ class WebGatherer:
         return [hit.url.partition("#")[0] for hit in found.results]
 
     async def _read_within_grace(self, url: str, waiting: deque[str]) -> bool:
-        reading = asyncio.ensure_future(self._read_page(url))
+        reading, started = asyncio.ensure_future(self._read_page(url)), time.monotonic()
         try:
-            while not (await asyncio.wait([reading], timeout=GRACE_SECONDS))[0]:
+            while not (await asyncio.wait([reading], timeout=_LOOK_AGAIN))[0]:
                 # A slow page is waited for only while it is all there is.
-                if waiting or self._read:
-                    self._failed[url] = "It was too slow. To wait for it, pass it with --url."
+                if (waiting or self._read) and (
+                    problem := _delay(time.monotonic() - started, self._queued.get(url, 0))
+                ):
+                    self._failed[url] = f"{problem} To wait for it, pass it with --url."
                     return False
             return reading.result()
         finally:
@@ -96,9 +105,17 @@ class WebGatherer:
 
     async def _read_page(self, url: str) -> bool:
         try:
-            page = await self._tools.fetch_page(url)
+            page = await self._tools.fetch_page(url, lambda seconds: self._queued.update({url: seconds}))
         except ToolFailure as failure:
             self._failed[url] = failure.message
             return False
         self._read[url] = await in_thread(lambda: read_source(page))
+        self._caveats[url] = page.limitations
         return True
+
+
+def _delay(elapsed: float, queued: float) -> str | None:
+    """Waiting for a turn at its site does not make a page slow."""
+    if queued > QUEUE_SECONDS:
+        return f"Requests to its site are spaced, and its turn was {queued:.0f} s away."
+    return "It was too slow." if elapsed - queued > GRACE_SECONDS else None

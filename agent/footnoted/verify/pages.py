@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ from footnoted_tools.server import build_server
 from footnoted_tools.services import Services
 
 _MAX_PARALLEL = 8
+# More would only queue, and a long Crawl-delay would use up their time.
+_MAX_PER_SITE = 2
 _WALL = re.compile(
     r"just a moment|verify (?:that )?you are (?:a )?human|checking your browser|access denied|captcha|"
     r"enable (?:javascript|cookies)|(?:log|sign) ?in to (?:continue|read|view)|subscribe to (?:continue|read)",
@@ -46,13 +49,14 @@ async def read_pages(urls: Iterable[str], services: Services, progress: Progress
     distinct, slots = list(dict.fromkeys(urls)), asyncio.Semaphore(_MAX_PARALLEL)
     if not distinct:
         return {}
+    sites: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_MAX_PER_SITE))
     progress(f"Reading {counted(len(distinct), 'page')}")
 
     async def read(url: str, tools: Tools) -> PageWindow | Unread:
         if url.lower().startswith("file:"):
             return Unread(None, "A report cannot have local files read. For a brief, use: research export")
         try:
-            async with slots:
+            async with sites[url.partition("//")[2].partition("/")[0].lower()], slots:
                 page = await tools.fetch_page(url)
         except ToolFailure as failure:
             return Unread(_obstacle(failure), failure.message)
@@ -66,9 +70,19 @@ async def read_pages(urls: Iterable[str], services: Services, progress: Progress
 
 def _obstacle(failure: ToolFailure) -> Obstacle | None:
     status = failure.details.get("status")
-    if failure.code in ("UNSUPPORTED_CONTENT", "RESPONSE_TOO_LARGE"):
+    if failure.code in ("UNSUPPORTED_CONTENT", "RESPONSE_TOO_LARGE", "DOCUMENT_TOO_COMPLEX"):
         return None
-    if failure.code in ("URL_BLOCKED", "EMPTY_CONTENT") or status in (401, 402, 403, 407, 429, 451, 999):
+    if failure.code == "ROBOTS_DISALLOWED":
+        return "no answer" if failure.retryable and status != 429 else "blocked page"
+    if failure.code in ("URL_BLOCKED", "PAGE_BLOCKED", "EMPTY_CONTENT") or status in (
+        401,
+        402,
+        403,
+        407,
+        429,
+        451,
+        999,
+    ):
         return "blocked page"
     return (
         "no answer" if failure.code in ("UPSTREAM_TIMEOUT", "INTERNAL_ERROR") or (status or 0) >= 500 else "dead link"

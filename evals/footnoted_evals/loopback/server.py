@@ -81,6 +81,10 @@ class LoopbackServer:
         self.port: int = self._listener.server_address[1]
         self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
 
+    @property
+    def page_requests(self) -> list[Request]:
+        return [request for request in self.requests if request.path != "/robots.txt"]
+
     def __enter__(self) -> Self:
         threading.Thread(target=self._listener.serve_forever, args=(0.02,), daemon=True).start()
         return self

@@ -20,14 +20,17 @@ logger = logging.getLogger(__name__)
 async def check_claims(claims: Sequence[ClaimToCheck], loader: CheckerLoader, fetcher: Fetcher | None) -> ClaimResults:
     """A page that cannot be read fails its own claims only."""
 
+    caveats: dict[str, list[str]] = {}
+
     async def read(url: str) -> list[Excerpt] | ToolFailure:
         if fetcher is None:
             return ToolFailure("URL_BLOCKED", "This server runs with --no-web. Pass the page's text as evidence.")
         try:
-            document = (await fetcher.fetch(url)).document
+            page = await fetcher.fetch(url)
         except ToolFailure as failure:
             return failure
-        excerpts = await in_thread(lambda: excerpts_of(document.readable, document.title))
+        caveats[url] = page.limitations
+        excerpts = await in_thread(lambda: excerpts_of(page.document.readable, page.document.title))
         return excerpts or ToolFailure("EMPTY_CONTENT", "The page has no text. Pass its text as evidence.")
 
     urls = list(dict.fromkeys(item.url for item in claims if item.url))
@@ -40,7 +43,8 @@ async def check_claims(claims: Sequence[ClaimToCheck], loader: CheckerLoader, fe
         await _result(checker, item.claim, pages[item.url] if item.url else texts[item.evidence or ""])
         for item in claims
     ]
-    return ClaimResults(results=results, checker=checker.name, limitations=list(filter(None, [checker.limitation])))
+    limitations = [checker.limitation, *(f"{url}: {caveat}" for url in urls for caveat in caveats.get(url, []))]
+    return ClaimResults(results=results, checker=checker.name, limitations=list(filter(None, limitations)))
 
 
 async def _result(checker: Checker, claim: str, evidence: list[Excerpt] | ToolFailure) -> ClaimResult:

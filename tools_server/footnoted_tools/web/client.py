@@ -3,24 +3,58 @@
 import asyncio
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from importlib.metadata import version
+from typing import Any
 
 import httpcore
 import httpx
 from socksio import SOCKSError
 
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.settings import MAX_PAGE_BYTES
 from footnoted_tools.web.guard import AddressGuard, GuardedBackend
 
-MAX_BODY_BYTES = 10 * 2**20
 _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 _THIS_MACHINE = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 _GZIP_START = b"\x1f\x8b"
+_SIGNATURE_BYTES = 1024
+
+
+class NoConnection(ToolFailure):
+    """No HTTP server was reached, so any other path on the host would fail in the same way."""
+
+
+@dataclass(frozen=True)
+class SizeLimit:
+    page: int = MAX_PAGE_BYTES
+    pdf: int = MAX_PAGE_BYTES
+    cut: bool = False
+    """Instead of a refusal, a longer body is cut one byte past the limit."""
+    settings: tuple[str, str] | None = None
+    """What the user can raise, for a page and for a PDF."""
+
+    def allowed(self, start: bytes | bytearray) -> int:
+        if is_pdf(start):
+            return self.pdf
+        return self.page if len(start) >= _SIGNATURE_BYTES else max(self.page, self.pdf)
+
+    def refusal(self, host: str, pdf: bool) -> ToolFailure:
+        size = self.pdf if pdf else self.page
+        advice = f", or raise {self.settings[pdf]}" if self.settings else ""
+        return ToolFailure(
+            "RESPONSE_TOO_LARGE",
+            f"The {'PDF' if pdf else 'page'} at {host} is larger than {size / 2**20:g} MiB. Use a smaller one{advice}.",
+            details={"limit_bytes": size},
+        )
+
+
+def is_pdf(start: bytes | bytearray) -> bool:
+    return b"%PDF-" in start[:_SIGNATURE_BYTES]
 
 
 @dataclass(frozen=True)
@@ -57,19 +91,37 @@ class HttpClient:
         *,
         guard: AddressGuard | None = None,
         proxy: str | None = None,
+        user_agent: str | None = None,
         contact: str | None = None,
         network: httpcore.AsyncNetworkBackend | None = None,
     ) -> None:
         self._guard = guard
         self._proxy = proxy
-        self._contact = contact
+        reach = f"; {' '.join(contact.split())}" if contact else ""
+        self.user_agent = user_agent or f"Footnoted/{version('footnoted')} (research tool{reach})"
         self._network = network or httpcore.AnyIOBackend()
 
     async def request(
-        self, url: httpx.URL, *, seconds: float, form: Mapping[str, str] | None = None, accept: str = "*/*"
+        self,
+        url: httpx.URL,
+        *,
+        seconds: float,
+        form: Mapping[str, str] | None = None,
+        accept: str = "*/*",
+        headers: Mapping[str, str] | None = None,
+        limit: SizeLimit | None = None,
+        on_sent: Callable[[], None] = lambda: None,
     ) -> Reply:
         """One GET, or a POST of `form`. Redirects are returned, not followed."""
         host = host_of(url)
+        failure: type[ToolFailure] = NoConnection
+
+        async def trace(event: str, about: Mapping[str, Any]) -> None:
+            nonlocal failure
+            if event.endswith("send_request_headers.started") and about["request"].method != b"CONNECT":
+                failure = ToolFailure
+                on_sent()
+
         try:
             async with asyncio.timeout(seconds):
                 if self._proxy and self._guard:
@@ -83,18 +135,20 @@ class HttpClient:
                     url.copy_with(userinfo=b""),
                     auth=(url.username, url.password) if url.userinfo else None,
                     data=form,
-                    headers={"Accept": accept},
+                    headers={"Accept": accept, **(headers or {})},
+                    extensions={"trace": trace},
                 ) as response:
                     if self._proxy and response.status_code == 407:
                         raise httpx.ProxyError("the proxy wants a valid user name and password")
-                    body = await _read_body(response, host) if response.is_success else b""
+                    body = await _read_body(response, host, limit or SizeLimit()) if response.is_success else b""
                     location = response.extensions.get("location")
                     return Reply(url, response.status_code, response.headers, response.charset_encoding, body, location)
         except (TimeoutError, httpx.TimeoutException) as error:
             message = f"{host} did not answer in time. Try again later.{self._proxy_advice()}"
-            raise ToolFailure("UPSTREAM_TIMEOUT", message, retryable=True) from error
+            raise failure("UPSTREAM_TIMEOUT", message, retryable=True) from error
         except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, OSError, UnicodeError) as error:
-            raise self._network_failure(host, error) from error
+            is_not_the_site = isinstance(error, httpx.ProxyError) or "illegal status line" in str(error)
+            raise self._network_failure(NoConnection if is_not_the_site else failure, host, error) from error
 
     async def aclose(self) -> None:
         if "_client" in self.__dict__:
@@ -119,30 +173,28 @@ class HttpClient:
             keepalive_expiry=5,
             network_backend=GuardedBackend(self._guard, self._network) if self._guard else self._network,
         )
-        contact = f"; {' '.join(self._contact.split())}" if self._contact else ""
-        agent = f"Footnoted/{version('footnoted')} (research tool{contact})"
         return httpx.AsyncClient(
             transport=httpx.AsyncHTTPTransport(verify=certificates, proxy=self._proxy) if self._proxy else direct,
             # A proxy cannot reach a search server on this machine, and should not see its queries.
             mounts=dict.fromkeys(_THIS_MACHINE, direct) if self._proxy and not self._guard else None,
             event_hooks={"response": [_set_redirect_aside]},
-            headers={b"User-Agent": agent.encode("ascii", "ignore"), b"Accept-Encoding": b"gzip"},
+            headers={b"User-Agent": self.user_agent.encode("ascii", "ignore"), b"Accept-Encoding": b"gzip"},
             # No cookies, so that a site cannot link one run to the next.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             timeout=None,
             trust_env=False,
         )
 
-    def _network_failure(self, host: str, error: Exception) -> ToolFailure:
+    def _network_failure(self, failure: type[ToolFailure], host: str, error: Exception) -> ToolFailure:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return ToolFailure(
+            return failure(
                 "UPSTREAM_NETWORK_ERROR",
                 f"The certificate of {host} is not trusted, or is for another name. If your network has its own "
                 "certificate authority, point SSL_CERT_FILE at it.",
             )
         cause = str(error).rstrip(".")[:200] or "the connection was lost"
         message = f"Could not reach {host} ({cause}). Check the address and your connection.{self._proxy_advice()}"
-        return ToolFailure("UPSTREAM_NETWORK_ERROR", message, retryable=True)
+        return failure("UPSTREAM_NETWORK_ERROR", message, retryable=True)
 
     def _proxy_advice(self) -> str:
         if self._proxy:
@@ -157,13 +209,17 @@ async def _set_redirect_aside(response: httpx.Response) -> None:
         response.extensions["location"] = response.headers.pop("location")
 
 
-async def _read_body(response: httpx.Response, host: str) -> bytes:
+async def _read_body(response: httpx.Response, host: str, limit: SizeLimit) -> bytes:
     """httpx inflates without a bound, so the raw bytes are inflated here, under the cap."""
     encoding = response.headers.get("content-encoding", "").strip().lower()
     if encoding in ("br", "zstd", "compress") or "," in encoding:
         raise ToolFailure(
             "UNSUPPORTED_CONTENT", f"{host} sent a compression that was not asked for. Try another source."
         )
+    length = response.headers.get("content-length", "")
+    declared, most = int(length) if length.isdecimal() else 0, max(limit.page, limit.pdf)
+    if declared > most and not limit.cut:
+        raise limit.refusal(host, "pdf" in response.headers.get("content-type", ""))
     inflater = None
     body, received = bytearray(), 0
     async for chunk in response.aiter_raw():
@@ -171,20 +227,24 @@ async def _read_body(response: httpx.Response, host: str) -> bytes:
             has_header = encoding != "deflate" or chunk[0] & 0x0F == 8
             inflater = zlib.decompressobj(zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS)
         received += len(chunk)
-        try:
-            body += inflater.decompress(chunk, MAX_BODY_BYTES + 1 - len(body)) if inflater else chunk
-            # A gzip body may be several members, one after another.
-            while inflater and inflater.unused_data.startswith(_GZIP_START) and len(body) <= MAX_BODY_BYTES:
-                rest, inflater = inflater.unused_data, zlib.decompressobj(zlib.MAX_WBITS | 16)
-                body += inflater.decompress(rest, MAX_BODY_BYTES + 1 - len(body))
-        except zlib.error as error:
-            raise httpx.DecodingError("its compressed body is damaged") from error
-        if max(len(body), received) > MAX_BODY_BYTES:
-            raise ToolFailure(
-                "RESPONSE_TOO_LARGE",
-                f"The page at {host} is larger than {MAX_BODY_BYTES >> 20} MiB. Use a smaller page.",
-                details={"limit_bytes": MAX_BODY_BYTES},
-            )
+        if inflater is None:
+            body += chunk
+        # In steps, since the first bytes decide the limit.
+        while inflater and chunk and len(body) <= limit.allowed(body):
+            if inflater.eof:
+                # A gzip body may be several members, one after another.
+                if not chunk.startswith(_GZIP_START):
+                    break
+                inflater = zlib.decompressobj(zlib.MAX_WBITS | 16)
+            try:
+                body += inflater.decompress(chunk, 2**20)
+            except zlib.error as error:
+                raise httpx.DecodingError("its compressed body is damaged") from error
+            chunk = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+        if limit.cut and max(len(body), received) > most:
+            return bytes(body[: most + 1])
+        if not limit.cut and max(len(body), received, declared) > limit.allowed(body):
+            raise limit.refusal(host, is_pdf(body))
     if inflater and not inflater.eof:
         raise httpx.DecodingError("its compressed body is cut short")
     return bytes(body)

@@ -1,10 +1,12 @@
-"""Fetches a page and reads it."""
+"""Fetches a page and reads it: from the cache while that is fresh, else from its site, politely."""
 
 import asyncio
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
+from weakref import WeakValueDictionary
 
 import httpx
 
@@ -12,86 +14,188 @@ from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.formats import read_document
 from footnoted_tools.results import PageFormat
+from footnoted_tools.settings import ToolSettings
 from footnoted_tools.threads import in_thread
-from footnoted_tools.web.client import HttpClient, Reply, host_of
+from footnoted_tools.web.cache import Copy, PageCache
+from footnoted_tools.web.client import HttpClient, Reply, SizeLimit, host_of
 from footnoted_tools.web.guard import checked_url
+from footnoted_tools.web.pacing import Budget, PacedClient
+from footnoted_tools.web.redirects import MAX_REDIRECTS, is_login, next_hop
+from footnoted_tools.web.robots import LONGEST_WAIT, Robots
+from footnoted_tools.web.sharing import Shared
+from footnoted_tools.web.walls import refuse_wall
 
-MAX_REDIRECTS = 5
 _ACCEPT = "text/html,application/xhtml+xml,text/markdown;q=0.9,text/plain;q=0.8,*/*;q=0.1"
-_HELD_CHARS = 40_000_000
+_SIZE_SETTINGS = ("RESEARCH_MAX_PAGE_MB", "RESEARCH_MAX_PDF_MB")
+_HELD_CHARS = 60_000_000
+_HELD_PAGES = 256
+_REPORT_SECONDS = 0.1
+_OUTAGES = ("UPSTREAM_NETWORK_ERROR", "UPSTREAM_TIMEOUT", "PAGE_BLOCKED", "EMPTY_CONTENT")
+_FETCHED_ANEW = "No earlier copy of this page was kept, so this window is from a new one. Compare sha256 to join it."
 
 
 @dataclass(frozen=True)
 class Page:
     final_url: str
-    raw: str
     document: Document
     retrieved_at: datetime
+    fingerprint: str
+    """Of the bytes that were read, and their media type."""
+    caveat: str | None = None
+
+    @property
+    def limitations(self) -> list[str]:
+        return [*filter(None, [self.caveat]), *self.document.limitations]
 
     def content(self, format: PageFormat) -> str:
-        document = self.document
-        return {"markdown": document.markdown, "readable": document.readable, "text": document.text, "raw": self.raw}[
-            format
-        ]
+        """A binary format has no source to show, so its `raw` is its `readable`."""
+        return getattr(self.document, format) or self.document.readable
 
 
 class Fetcher:
-    def __init__(self, client: HttpClient, clock: Callable[[], datetime], seconds: float = 30) -> None:
-        self._client = client
+    def __init__(self, client: HttpClient, settings: ToolSettings, clock: Callable[[], datetime]) -> None:
+        self._settings = settings
         self._clock = clock
-        self._seconds = seconds
-        self._held: dict[httpx.URL, Page] = {}
+        self._client = PacedClient(client, settings.host_spacing)
+        # What was fetched with the guard lowered must not be served with it raised.
+        shelf = "private" if settings.allow_private_urls else "public"
+        self._cache = PageCache(settings.home / "cache" / "pages.db", settings.cache_bytes, shelf)
+        robots_wait = min(LONGEST_WAIT, settings.fetch_timeout / 2)
+        self._robots = Robots(self._client, self._cache, clock, client.user_agent, robots_wait)
+        self._fetching: Shared[Page] = Shared()
+        self._budgets: WeakValueDictionary[str, Budget] = WeakValueDictionary()
+        self._held: dict[str, Page] = {}
 
-    async def fetch(self, url: str, *, continuing: bool = False) -> Page:
-        """`continuing` reuses the copy last fetched, so that the windows of one page join up."""
-        target = checked_url(url)
-        if continuing and target in self._held:
-            return self._held[target]
-        deadline = time.monotonic() + self._seconds
-        reply = await self._follow_redirects(target, deadline)
-        reply.raise_for_status(
-            "Try again later." if reply.status == 429 or reply.status >= 500 else "Try another source."
-        )
+    async def fetch(
+        self, url: str, *, continuing: bool = False, on_queued: Callable[[float], Awaitable[None]] | None = None
+    ) -> Page:
+        """`continuing` takes the copy last fetched, however old, so that the windows of one page join up.
+
+        `on_queued` hears how many seconds in all the fetch expects to wait for its turn, whenever that grows.
+        """
+        target = str(checked_url(url))
+        if continuing and (page := self._held.get(target) or await self._stored_page(await self._cache.chain(target))):
+            return self._hold(target, page)
+        fetching = asyncio.ensure_future(self._fetching.result(target, lambda: self._fetch(target)))
         try:
-            page = await asyncio.wait_for(in_thread(lambda: self._read(reply)), deadline - time.monotonic())
-        except TimeoutError as error:
-            message = f"The page at {host_of(reply.url)} took too long to read. Try another source."
-            raise ToolFailure("UPSTREAM_TIMEOUT", message) from error
-        for address in (target, reply.url):
-            self._hold(address, page)
+            told = 0.0
+            while on_queued and not (await asyncio.wait([fetching], timeout=_REPORT_SECONDS))[0]:
+                if (budget := self._budgets.get(target)) and budget.queued > told + _REPORT_SECONDS:
+                    await on_queued(told := budget.queued)
+            page = self._hold(target, await fetching)
+        finally:
+            fetching.cancel()
+        return replace(page, caveat=page.caveat or _FETCHED_ANEW) if continuing else page
+
+    async def _fetch(self, url: str) -> Page:
+        budget = self._budgets[url] = Budget(self._settings.fetch_timeout)
+        stored = [] if self._settings.always_live else await self._cache.chain(url)
+        is_fresh = all(copy.is_fresh(self._clock(), self._settings.cache_lifetime) for copy in stored)
+        if is_fresh and (page := await self._stored_page(stored)):
+            return page
+        try:
+            # A fresh copy that got here cannot be read, and a 304 would only bring it back.
+            return await self._live_page(httpx.URL(url), None if is_fresh else stored[-1], budget)
+        except ToolFailure as failure:
+            if failure.details.get("status") in (404, 410) or _is_disallowed(failure):
+                await self._cache.forget(url)
+            elif (failure.retryable or failure.code in _OUTAGES) and (page := await self._stored_page(stored)):
+                when = page.retrieved_at.strftime("%Y-%m-%d %H:%M %Z")
+                caveat = f"This is a stale copy, cached on {when}. The live request failed: {failure.message}"
+                return replace(page, caveat=caveat)
+            raise
+
+    async def _stored_page(self, stored: Sequence[Copy]) -> Page | None:
+        if stored:
+            with suppress(ToolFailure):
+                return await self._read(stored[-1], self._settings.fetch_timeout)
+        return None
+
+    async def _live_page(self, url: httpx.URL, known: Copy | None, budget: Budget) -> Page:
+        *redirects, copy = await self._follow_redirects(url, known, budget)
+        landed = httpx.URL(copy.url)
+        page = await self._read(copy, budget.left)
+        if redirects and is_login(url, landed, copy.body, page.document.readable):
+            message = f"{host_of(url)} redirected to a login page. Open it in a browser, or try another source."
+            raise ToolFailure("PAGE_BLOCKED", message)
+        await self._cache.keep([*redirects, copy])
         return page
 
-    async def _follow_redirects(self, url: httpx.URL, deadline: float) -> Reply:
-        for _ in range(MAX_REDIRECTS + 1):
-            reply = await self._client.request(url, seconds=deadline - time.monotonic(), accept=_ACCEPT)
-            if reply.location is None:
-                return reply
-            url = _redirected(url, reply.location)
+    async def _follow_redirects(self, url: httpx.URL, known: Copy | None, budget: Budget) -> list[Copy]:
+        limit = SizeLimit(self._settings.max_page_bytes, self._settings.max_pdf_bytes, settings=_SIZE_SETTINGS)
+        hops: list[Copy] = []
+        while len(hops) <= MAX_REDIRECTS:
+            crawl_delay = await self._admit(url, budget)
+            # A delay is between pages. Between hops, a long one would put a moved page out of reach for good.
+            if any(httpx.URL(hop.url).netloc == url.netloc for hop in hops):
+                crawl_delay = 0
+            validators = known.validators if known and known.url == str(url) else {}
+            headers = {"Accept": _ACCEPT, **validators}
+            reply = await self._client.get(url, budget, limit=limit, headers=headers, crawl_delay=crawl_delay)
+            if known and validators and reply.status == 304:
+                return [*hops, known.confirmed(reply, self._clock())]
+            _refuse_error(reply)
+            if (following := next_hop(reply)) is None:
+                return [*hops, Copy.of(reply, self._clock())]
+            hops.append(Copy.of(reply, self._clock(), str(following)))
+            url = following
         raise ToolFailure(
             "TOO_MANY_REDIRECTS",
             f"{host_of(url)} redirected more than {MAX_REDIRECTS} times. Give the page's final URL.",
         )
 
-    def _read(self, reply: Reply) -> Page:
-        label = reply.headers.get("content-type", "text/html")
-        document = read_document(reply.body, label=label, charset=reply.charset, url=str(reply.url))
-        return Page(str(reply.url), document.raw, document, self._clock())
+    async def _admit(self, url: httpx.URL, budget: Budget) -> float:
+        try:
+            async with asyncio.timeout(budget.left):
+                return await self._robots.admit(url)
+        except TimeoutError as error:
+            message = f"{host_of(url)} did not answer in time. Try again later."
+            raise ToolFailure("UPSTREAM_TIMEOUT", message, retryable=True) from error
 
-    def _hold(self, url: httpx.URL, page: Page) -> None:
-        self._held.pop(url, None)
-        self._held[url] = page
-        while len(self._held) > 256 or sum(len(held.raw) for held in self._held.values()) > _HELD_CHARS:
+    async def _read(self, copy: Copy, seconds: float) -> Page:
+        label, held = copy.headers.get("content-type", "text/html"), self._held.get(copy.url)
+
+        def read() -> Page:
+            fingerprint = f"{hashlib.sha256(copy.body).hexdigest()} {label}"
+            if held and (held.final_url, held.fingerprint) == (copy.url, fingerprint):
+                return Page(copy.url, held.document, copy.retrieved_at, fingerprint)
+            document = read_document(copy.body, label=label, charset=copy.charset, url=copy.url)
+            refuse_wall(document)
+            return Page(copy.url, document, copy.retrieved_at, fingerprint)
+
+        try:
+            return await asyncio.wait_for(in_thread(read), seconds)
+        except TimeoutError as error:
+            message = f"The page at {host_of(httpx.URL(copy.url))} took too long to read. Try another source."
+            raise ToolFailure("UPSTREAM_TIMEOUT", message) from error
+
+    def _hold(self, url: str, page: Page) -> Page:
+        for address in (url, page.final_url):
+            self._held.pop(address, None)
+            self._held[address] = page
+        # The newest page stays, under both its addresses, whatever its size.
+        while len(self._held) > _HELD_PAGES or (len(self._held) > 2 and self._held_chars() > _HELD_CHARS):
             del self._held[next(iter(self._held))]
+        return page
+
+    def _held_chars(self) -> int:
+        documents = (page.document for page in self._held.values())
+        texts = {id(text): text for held in documents for text in (held.raw, held.markdown, held.readable, held.text)}
+        return sum(map(len, texts.values()))
 
 
-def _redirected(url: httpx.URL, location: str) -> httpx.URL:
-    """A bad redirect is the site's fault, so the caller is not told to correct its URL."""
-    try:
-        return checked_url(url.join(location))
-    except (ToolFailure, httpx.InvalidURL, ValueError) as error:
-        blocked = isinstance(error, ToolFailure) and error.code == "URL_BLOCKED"
-        problem = "is not http or https, or holds credentials" if blocked else "is not valid"
+def _is_disallowed(failure: ToolFailure) -> bool:
+    return failure.code == "ROBOTS_DISALLOWED" and not failure.retryable
+
+
+def _refuse_error(reply: Reply) -> None:
+    if reply.headers.get("cf-mitigated", "").lower() == "challenge":
         raise ToolFailure(
-            "URL_BLOCKED" if blocked else "UPSTREAM_HTTP_ERROR",
-            f"{host_of(url)} redirected to a URL that {problem}. Try another source.",
-        ) from error
+            "PAGE_BLOCKED",
+            f"{host_of(reply.url)} answered with a test for robots. Open it in a browser, or try another source.",
+            details={"status": reply.status},
+        )
+    if reply.location is None:
+        reply.raise_for_status(
+            "Try again later." if reply.status == 429 or reply.status >= 500 else "Try another source."
+        )

@@ -1,0 +1,197 @@
+"""The page cache: replies as their bytes came, so that a better reader applies to them too.
+
+Nothing here fails a fetch. A cache that is full, locked or read-only is passed over, and a damaged one is rebuilt.
+"""
+
+import json
+import logging
+import re
+import sqlite3
+import threading
+import time
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from footnoted_tools.errors import StoreError
+from footnoted_tools.store import open_database
+from footnoted_tools.threads import in_thread
+from footnoted_tools.web.client import Reply, is_pdf
+from footnoted_tools.web.redirects import MAX_REDIRECTS
+
+# Two tables, so that noting a use does not rewrite a body.
+_SCHEMA = (
+    "CREATE TABLE copies (key TEXT PRIMARY KEY, facts TEXT NOT NULL, body BLOB NOT NULL)",
+    "CREATE TABLE uses (key TEXT PRIMARY KEY, used_at REAL NOT NULL)",
+    "CREATE INDEX uses_by_time ON uses (used_at)",
+)
+_KEPT_HEADERS = ("content-type", "etag", "last-modified", "cache-control", "age")
+_LOCK_WAIT_SECONDS = 2
+_REST_SECONDS = 15
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One reply: a page, or a redirect to `location`."""
+
+    url: str
+    retrieved_at: datetime
+    headers: Mapping[str, str]
+    charset: str | None = None
+    location: str | None = None
+    body: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def of(cls, reply: Reply, now: datetime, location: str | None = None) -> "Copy":
+        headers = {name: reply.headers[name] for name in _KEPT_HEADERS if name in reply.headers}
+        return cls(str(reply.url), now, headers, reply.charset, location, b"" if location else reply.body)
+
+    def confirmed(self, reply: Reply, now: datetime) -> "Copy":
+        """After a 304, whose headers replace the stored ones."""
+        kept = {name: value for name, value in self.headers.items() if name != "age"}
+        renewed = {name: value for name, value in Copy.of(reply, now).headers.items() if name != "content-type"}
+        return Copy(self.url, now, kept | renewed, self.charset, body=self.body)
+
+    @property
+    def validators(self) -> dict[str, str]:
+        asking = {"If-None-Match": self.headers.get("etag"), "If-Modified-Since": self.headers.get("last-modified")}
+        return {name: value for name, value in asking.items() if value and value.isascii() and value.isprintable()}
+
+    @property
+    def may_be_stored(self) -> bool:
+        return "no-store" not in self._directives
+
+    def is_fresh(self, now: datetime, lifetime: float, at_least: float = 0) -> bool:
+        """The site can shorten the lifetime, and never lengthen it."""
+        directives = self._directives
+        if directives.get("no-cache") == "" or "no-store" in directives:
+            lifetime = 0
+        elif "max-age" in directives:
+            lifetime = min(lifetime, _seconds(directives["max-age"]) - _seconds(self.headers.get("age", "")))
+        return 0 <= (now - self.retrieved_at).total_seconds() < max(lifetime, at_least)
+
+    @property
+    def _directives(self) -> dict[str, str]:
+        return dict(re.findall(r'([\w-]+)(?:\s*=\s*"?([\w-]*))?', self.headers.get("cache-control", "").lower()))
+
+
+class PageCache:
+    def __init__(self, path: Path, max_bytes: int, shelf: str) -> None:
+        """Copies on one `shelf` are never seen from another. They share the file and its cap."""
+        self._path = path
+        self._max_bytes = max_bytes
+        self._shelf = shelf
+        self._lock = threading.Lock()
+        self._resting_until = 0.0
+
+    async def chain(self, url: str) -> list[Copy]:
+        """The stored redirects from `url` and the page that they end at, or nothing."""
+        found: list[Copy] = []
+
+        def read(database: sqlite3.Connection) -> None:
+            copies: list[Copy] = []
+            address: str | None = url
+            while address and len(copies) <= MAX_REDIRECTS:
+                row = database.execute("SELECT facts, body FROM copies WHERE key = ?", [self._key(address)]).fetchone()
+                if row is None:
+                    return
+                copies.append(_unpacked(*row))
+                address = copies[-1].location
+            if address is None:
+                # Handed over before the write, which a read-only folder refuses.
+                found[:] = copies
+                self._note_use(database, copies)
+
+        await self._use(read)
+        return found
+
+    async def keep(self, copies: Sequence[Copy]) -> None:
+        """A copy that cannot be kept still ends the one before it, which is now known to be out of date."""
+
+        def write(database: sqlite3.Connection) -> None:
+            for copy in copies:
+                _delete(database, self._key(copy.url))
+                facts, body = _packed(copy) if copy.may_be_stored else ("", b"")
+                # One body may not push out everything else.
+                if facts and len(body) <= self._max_bytes // 2:
+                    database.execute("INSERT INTO copies VALUES (?, ?, ?)", [self._key(copy.url), facts, body])
+                    self._note_use(database, [copy])
+            while _bytes_in_use(database) > self._max_bytes:
+                oldest = database.execute("SELECT key FROM uses ORDER BY used_at LIMIT 1").fetchone()
+                if oldest is None:
+                    break
+                _delete(database, oldest[0])
+
+        await self._use(write)
+
+    async def forget(self, url: str) -> None:
+        await self._use(lambda database: _delete(database, self._key(url)))
+
+    def _key(self, url: str) -> str:
+        return f"{self._shelf} {url}"
+
+    def _note_use(self, database: sqlite3.Connection, copies: Sequence[Copy]) -> None:
+        database.executemany("REPLACE INTO uses VALUES (?, ?)", [(self._key(copy.url), time.time()) for copy in copies])
+
+    async def _use(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        if self._max_bytes:
+            await in_thread(lambda: self._attempt(work))
+
+    def _attempt(self, work: Callable[[sqlite3.Connection], None]) -> None:
+        with self._lock:
+            for _ in range(2):
+                if time.monotonic() < self._resting_until:
+                    return
+                try:
+                    with open_database(self._path, [_SCHEMA], wait=_LOCK_WAIT_SECONDS, shrinking=True) as database:
+                        # A power cut can then damage the file, which costs less than a flush for every page.
+                        database.execute("PRAGMA synchronous = OFF")
+                        return work(database)
+                except (sqlite3.Error, StoreError, OSError, zlib.error, ValueError, TypeError, KeyError) as error:
+                    logger.info("The page cache %s could not be used: %s", self._path, error)
+                    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                        # Or every fetch would wait for the lock in turn.
+                        self._resting_until = time.monotonic() + _REST_SECONDS
+                    if not _is_damage(error):
+                        return
+                    for ending in ("-journal", ""):
+                        with suppress(OSError):
+                            Path(f"{self._path}{ending}").unlink()
+
+
+def _is_damage(error: Exception) -> bool:
+    if isinstance(error, sqlite3.OperationalError):
+        # A missing table, or text that is not UTF-8, as opposed to a lock or a full disk.
+        return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR
+    return not isinstance(error, OSError | StoreError)
+
+
+def _packed(copy: Copy) -> tuple[str, bytes]:
+    facts = {name: value for name, value in vars(copy).items() if name != "body"}
+    # A PDF is compressed already, and is wrapped only for zlib's checksum.
+    return json.dumps(facts, default=datetime.isoformat), zlib.compress(copy.body, 0 if is_pdf(copy.body) else 1)
+
+
+def _unpacked(facts: str, body: bytes) -> Copy:
+    known = json.loads(facts)
+    return Copy(**known | {"retrieved_at": datetime.fromisoformat(known["retrieved_at"])}, body=zlib.decompress(body))
+
+
+def _delete(database: sqlite3.Connection, key: str) -> None:
+    for table in ("copies", "uses"):
+        database.execute(f"DELETE FROM {table} WHERE key = ?", [key])
+
+
+def _bytes_in_use(database: sqlite3.Connection) -> int:
+    pages, free, size = (
+        int(database.execute(f"PRAGMA {name}").fetchone()[0]) for name in ("page_count", "freelist_count", "page_size")
+    )
+    return (pages - free) * size
+
+
+def _seconds(value: str) -> int:
+    return int(value[:15]) if value.isascii() and value.isdecimal() else 0
