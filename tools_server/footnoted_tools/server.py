@@ -14,6 +14,7 @@ from pydantic import Field, StringConstraints, ValidationError
 from footnoted_tools.claims import service
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
+from footnoted_tools.reading.formats import warm_up
 from footnoted_tools.results import (
     ClaimResults,
     ClaimToCheck,
@@ -97,6 +98,7 @@ def _add_web_tools(server: MCPServer[None], services: Services) -> None:
         provider: Annotated[str, Field(max_length=40)] | None = None,
     ) -> SearchResults:
         """Search the web. A snippet is not evidence: read the page with fetch_page before you quote it."""
+        warm_up()
         return await search_web(services.providers, query, max_results, time_range, provider)
 
     @server.tool(annotations=_READS_THE_WEB)
@@ -112,6 +114,7 @@ def _add_web_tools(server: MCPServer[None], services: Services) -> None:
         async def on_queued(seconds: float) -> None:
             await context.report_progress(seconds, message=f"Waiting {seconds:.1f} s for the site's turn")
 
+        warm_up()
         page = await services.fetcher.fetch(url, continuing=start_index > 0, on_queued=on_queued)
         document, limitations = page.document, page.limitations
         if format == "raw" and not document.raw:

@@ -16,6 +16,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(parsed: argparse.Namespace) -> int:
     # Each command imports what it needs: listing runs should not wait for the MCP SDK.
     if parsed.command in ("ask", "batch"):
+        from footnoted_tools.reading.formats import warm_up
+
+        # The reader of pages and notes starts on another core while this process imports the MCP SDK.
+        warm_up()
         from footnoted.cli import asking
 
         return asking.ask(parsed) if parsed.command == "ask" else asking.batch(parsed)

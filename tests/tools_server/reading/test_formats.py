@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.formats import read_document
 from footnoted_tools.reading.passages import split_passages
+from footnoted_tools.reading.statements import statements
 from tests.pdfs import lines, pdf, text
 from tests.samples import FINDING, PAGES
 
@@ -62,6 +63,28 @@ def test_a_format_that_is_not_read_is_named(kind):
     assert raised.value.code == "UNSUPPORTED_CONTENT"
 
 
+PAST_A_LIMIT = {
+    "1,000,000 lines": (b"a\n" * 1_000_001, "a.txt"),
+    "5,000,000 cells": ((b"a," * 63 + b"a\n") * 200 + b"1\n" * 80_000, "a.csv"),
+    "2,000,000 values": (b"[" + b"{}," * 1_000_000 + b"{}]", "a.json"),
+    "30,000,000 characters": (b".. |a| replace:: " + b"x" * 200 + b"\n\n" + b"|a| " * 150_000, "a.rst"),
+}
+
+
+@pytest.mark.parametrize("limit", PAST_A_LIMIT)
+def test_a_text_past_a_limit_is_refused_by_name(limit):
+    data, label = PAST_A_LIMIT[limit]
+    with pytest.raises(ToolFailure, match=limit) as raised:
+        read_document(data, label=label)
+    assert raised.value.code == "DOCUMENT_TOO_COMPLEX"
+
+
+def test_a_long_text_is_held_to_the_time_limit():
+    data = b"gate,built\n" + b"North,1984\n" * 500_000
+    with pytest.raises(ToolFailure, match="took more than"):
+        read_document(data, label="gates.csv", seconds=0.01)
+
+
 def mutated(data):
     def apply(edits):
         changed = bytearray(data)
@@ -84,6 +107,12 @@ SCATTERED_TEXT = st.builds(
     font=st.sampled_from(["plain", "bold", "fixed"]),
     turn=st.sampled_from(["1 0 0 1", "1 0 0 1", "0 1 -1 0", "0 0 0 0"]),
 )
+TEXTS = {
+    "markdown": "---\ntitle: Dam\ndate: 2024-11-02\n---\n# 大坝\n\nSee [[Gates|them]] ~~now~~:\n\n- a\n\n```\nb\n```\n",
+    "rst": "Dam\n===\n\n.. note:: See :ref:`a`::\n\n   b\n\n=== ===\nc   d\n=== ===\n\n+---+\n| e |\n+---+\n\nf\n  g\n",
+    "csv": 'Gates\n\ngate,built,state\nNorth,1984,"worn,\nbut sound"\nSouth,1991,new\n',
+    "json": '{"title": "Dam", "gates": [{"name": "N\\u00f6rth", "size": [4.5, null]}, ["a", {"b": true}]]}',
+}
 DOCUMENTS = {
     "bytes": st.binary(max_size=300),
     "pdf": mutated(PDF),
@@ -92,6 +121,11 @@ DOCUMENTS = {
     ),
     "docx": mutated(zipped(WORD_XML)) | mutated(WORD_XML).map(zipped),
     "html": mutated(PAGES[0].as_html().encode()),
+    **{name: mutated(source.encode()) for name, source in TEXTS.items()},
+    "utf-16": mutated(TEXTS["markdown"].replace("\n", "\r\n").encode("utf-16")),
+    "legacy": st.sampled_from(["gbk", "cp1251", "cp932"]).flatmap(
+        lambda charset: mutated("Плотина прошла проверку. Затворы заменят весной.\n".encode(charset) * 3)
+    ),
 }
 
 
@@ -111,5 +145,7 @@ def test_any_bytes_give_text_or_a_typed_error(kind, draws, label):
             assert end <= passage.start < passage.end <= len(readable)
             quoted, end = readable[passage.start : passage.end], passage.end
             assert quoted.strip()
+            for statement in statements(readable, passage):
+                assert passage.start <= statement.context_start <= statement.start < statement.end <= passage.end
             assert quoted.split("\n")[0] in readable.split("\n")[passage.line - 1]
     assert code in (None, "UNSUPPORTED_CONTENT", "EMPTY_CONTENT", "PAGE_BLOCKED")

@@ -72,6 +72,21 @@ def test_a_warmed_worker_serves_one_document_after_another(pool):
     assert pool.run("os:getpid", seconds=30) == pool.run("os:getpid", seconds=30) != os.getpid()
 
 
+def test_a_warmed_worker_imports_while_it_is_idle(pool, tmp_path):
+    (tmp_path / "early.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w').close()")
+    pool.warm_up("early", "no_such_module")
+    eventually((tmp_path / "imported").exists)
+    assert "early" in pool.run("unruly:imported", seconds=30)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
+def test_numpy_starts_no_threads_in_a_worker(pool, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "64")
+    pool.run("unruly:imported", *formats._HTML_MODULES, "numpy", seconds=30)
+    # One reads documents, and one listens to the parent.
+    assert len(pool.run("os:listdir", "/proc/self/task", seconds=30)) == 2
+
+
 @pytest.mark.parametrize(
     ("job", "seconds", "cause"),
     [

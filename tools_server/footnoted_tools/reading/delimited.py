@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
+from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.outline import ROW_GOES_ON, table_header, table_row
 
+MAX_CELLS = 5_000_000
 _SEPARATOR_LINE = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.I)
 _FIGURE = re.compile(r"[-+−(]?[$€£]? ?\d[\d.,:/ -]*[%)]?")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d)?")
@@ -31,6 +33,9 @@ def read_delimited(source: str, expected: str | None) -> Document | None:
     share, width = _regularity(sample)
     if width < 2 or not (declared or (share >= 0.4 if expected else _is_plainly_a_table(body, sample, delimiter))):
         return None
+    # Short rows are padded, so they count in full.
+    if max(body.count(delimiter), body.count("\n") * min(width, _WIDEST_PADDING)) > MAX_CELLS:
+        raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"Its table has more than {MAX_CELLS:,} cells. Split it.")
     try:
         return _as_table(list(_records(body, delimiter)), width)
     except csv.Error:

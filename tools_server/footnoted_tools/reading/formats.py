@@ -17,7 +17,11 @@ _READERS = {
     "html": "footnoted_tools.reading.html:extract_html",
     "pdf": "footnoted_tools.reading.pdf:read_pdf",
     "docx": "footnoted_tools.reading.docx:read_docx",
+    "text": "footnoted_tools.reading.text_formats:read_text",
 }
+# A shorter text is read sooner than a worker starts.
+_LONG_TEXT = 250_000
+_HTML_MODULES = ("footnoted_tools.reading.html", "footnoted_tools.reading.html.content")
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 # Each signature is long enough that no text begins with it.
@@ -54,7 +58,7 @@ def read_document(
 ) -> Document:
     """`label` is the media type or the file's name. It decides only what the content leaves open.
 
-    This blocks, and any thread may call it. HTML, PDF and DOCX are read in a worker process, within `seconds`.
+    This blocks, and any thread may call it. All but short texts are read in a worker process, within `seconds`.
     """
     if data.startswith(_ZIP):
         return _in_worker("docx", data, seconds=seconds)
@@ -64,12 +68,14 @@ def read_document(
     source = decode(data, charset)
     if is_html(source, labelled="htm" in label.lower().rpartition(".")[2]):
         return replace(_in_worker("html", source, url, seconds=seconds), raw=source)
+    if len(source) > _LONG_TEXT:
+        return _in_worker("text", source, label, seconds=seconds)
     return read_text(source, label)
 
 
 def warm_up() -> None:
     """Start a worker and return at once. Call it before waiting for a document's bytes."""
-    pool.warm_up()
+    pool.warm_up(*_HTML_MODULES)
 
 
 def read_text_file(path: Path) -> str:

@@ -26,19 +26,22 @@ _SLOW_SECONDS = 0.5
 # Memory that a long job took is not given back while its process lives.
 _RETIRING_SECONDS = 5
 _NEXT_STEP = "Use a smaller or simpler copy."
+# numpy's BLAS reserves buffers for a thread on every core, which on a large machine would use up the memory cap.
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
 _log = logging.getLogger(__name__)
 
 
 class _Worker:
-    def __init__(self, memory_bytes: int) -> None:
+    def __init__(self, memory_bytes: int, preload: tuple[str, ...] = ()) -> None:
+        script = f"from {__package__}.worker import serve; serve({memory_bytes}, {preload!r})"
         try:
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"from {__package__}.worker import serve; serve({memory_bytes})"],
+                [sys.executable, "-P", "-c", script],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(_import_path())},
+                env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(_import_path())},
                 # Out of the terminal's reach: Ctrl-C is the parent's to handle.
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -116,11 +119,11 @@ class Pool:
         memory = f"{self._memory_bytes // 2**20:,} MB"
         raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"{cause}, or needs more than {memory} of memory. {_NEXT_STEP}")
 
-    def warm_up(self) -> None:
-        """Start a worker without waiting for it. If none can start, the first document says so."""
+    def warm_up(self, *modules: str) -> None:
+        """Start a worker, which imports `modules` while it is idle. If none can start, the first document says so."""
         with self._changed, suppress(ToolFailure):
             if not self._idle and not self._busy_since:
-                self._idle.append(_Worker(self._memory_bytes))
+                self._idle.append(_Worker(self._memory_bytes, modules))
 
     def close(self) -> None:
         with self._changed:

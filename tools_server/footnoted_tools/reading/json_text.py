@@ -10,6 +10,7 @@ from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.outline import table_row
 
 MAX_DEPTH = 200
+MAX_VALUES = 2_000_000
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*(?:[-\d"{\[\]]|true|false|null))')
 _GAP = re.compile(r"\s*")
 _SURROGATE = re.compile("[\x00\ud800-\udfff]")
@@ -31,6 +32,9 @@ def read_json(source: str) -> Document | None:
     """None if it is not JSON."""
     if not _START.match(source):
         return None
+    # Counted before parsing, which is what takes the memory.
+    if sum(map(source.count, ",[{")) > MAX_VALUES:
+        raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"Its JSON has more than {MAX_VALUES:,} values. Split it.")
     try:
         values = list(_values(source))
     except json.JSONDecodeError:

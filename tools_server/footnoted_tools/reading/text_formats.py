@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.delimited import read_delimited
 from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.json_text import read_json
@@ -10,6 +11,9 @@ from footnoted_tools.reading.markdown import front_matter, looks_like_markdown, 
 from footnoted_tools.reading.outline import outline
 from footnoted_tools.reading.rst import looks_like_rst, rst_as_blocks
 
+MAX_LINES = 1_000_000
+MAX_CHARS = 30_000_000
+"""Of the result: JSON repeats its keys, and reStructuredText its substitutions."""
 _LABELS = {
     "markdown": r"\.(?:md|markdown|mdx)|/(?:x-)?markdown",
     "rst": r"\.(?:rst|rest)(?:\.txt)?|[/.](?:x-)?rst",
@@ -20,12 +24,17 @@ _LABELS = {
 
 def read_text(source: str, label: str) -> Document:
     """`label` is a media type or a file's path. It decides only what the content leaves open."""
+    if source.count("\n") > MAX_LINES:
+        raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"It has more than {MAX_LINES:,} lines. Split it.")
     label = re.sub(r";\s*[\w-]+=.*", "", label.lower()).strip()
     kind = next((kind for kind, ending in _LABELS.items() if re.search(f"(?:{ending})$", label)), "")
     document = read_json(source)
     if document is None and kind not in ("markdown", "rst"):
         document = read_delimited(source, {"csv": ",", "tsv": "\t"}.get(kind))
-    return replace(document or _read_prose(source, kind), raw=source)
+    document = document or _read_prose(source, kind)
+    if len(document.readable) > MAX_CHARS:
+        raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"Its text comes to more than {MAX_CHARS:,} characters. Split it.")
+    return replace(document, raw=source)
 
 
 def _read_prose(source: str, kind: str) -> Document:

@@ -18,7 +18,7 @@ Request = tuple[str, tuple[Any, ...], float]
 Reply = tuple[Literal["done", "refused", "exhausted", "bug"], Any]
 
 
-def serve(memory_bytes: int) -> None:
+def serve(memory_bytes: int, preload: tuple[str, ...]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The replies get a descriptor of their own, so that a library that prints cannot garble them.
     replies = os.fdopen(os.dup(1), "wb")
@@ -27,6 +27,12 @@ def serve(memory_bytes: int) -> None:
     requests: SimpleQueue[Request] = SimpleQueue()
     threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
     replies.write(b"\n" + READY)
+    replies.flush()
+    # If an import fails, the document that needs it says so.
+    with suppress(Exception):
+        for module in preload:
+            if requests.empty():
+                import_module(module)
     while True:
         replies.flush()
         pickle.dump(_answer(*requests.get()), replies, pickle.HIGHEST_PROTOCOL)
