@@ -30,12 +30,12 @@ from footnoted_tools.reading.html.structure import Block
 from footnoted_tools.reading.html.trees import TREES_FILE, Trees
 
 FOLDS = 5
-TREES = 200
+TREES = 110
 # There are far fewer of these pages, and their labels are stricter.
 WEIGHTS = {"mixed": 1, "articles": 3}
 BOOSTING = {
     "objective": "cross_entropy",
-    "learning_rate": 0.1,
+    "learning_rate": 0.16,
     "max_depth": 6,
     "num_leaves": 32,
     "extra_trees": True,

@@ -4,8 +4,8 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from footnoted_tools.reading.html.roles import roles_in
-from footnoted_tools.reading.html.structure import LINE_BREAK, PLAIN, Block, Box, Kind, Run, Style
+from footnoted_tools.reading.html.roles import ROLES_OF_TAGS, bits_of, roles_of
+from footnoted_tools.reading.html.structure import LINE_BREAK, PLAIN, Block, Box, Kind, Run, tidy
 from footnoted_tools.reading.html.tables import is_data_table, read_rows
 from footnoted_tools.reading.html.visibility import NEVER_TEXT, Attributes, Visibility
 
@@ -16,6 +16,9 @@ _PLAIN_BLOCKS = frozenset(
 _HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 _BLOCKS = _PLAIN_BLOCKS | _HEADINGS | {"ol", "li", "dt", "dd", "pre", "table"}
 _MARKS = {"code": "`", "kbd": "`", "tt": "`", "samp": "`", "b": "**", "strong": "**", "em": "*"}
+_FURNITURE_TAGS = frozenset(("button", "nav", "footer", "ul"))
+_MENU = bits_of("menu")
+_TELLING = frozenset(("style", "hidden", "aria-hidden", "id", "role", "itemprop"))
 _FURNITURE_ROLES = frozenset(("navigation", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar"))
 _RUN_TOGETHER = re.compile(r"[a-z\d%:][A-Z$€£]|\d\d|[.?!][A-Z]")
 # Python's recursion limit is near; deeper markup is read as plain text.
@@ -37,74 +40,100 @@ class BlockReader:
         self._in_one_line = False
         self._tag, self._path = "body", 0
         self._indent, self._marker, self._number = 0, "", 0
-        self._roles_of_run: tuple[Run, int, int] | None = None
+        self._opener: tuple[Run, int, int] | None = None
+        self._shown_classes: dict[str | None, int] = {}
+        """The roles of each `class` seen so far that does not hide its element."""
         self._read_children(body, 0)
         self._end_block()
         self._add_box(0, 0, "body")
 
     def _read_children(self, node: LexborNode, depth: int) -> None:
+        # This and the next method are half of the extractor's time, so they call out only when they must.
         child, previous = node.first_child, ""
         while child is not None:
             tag = child.tag or "-"
             if tag == "-text":
-                self._write(child.text_content or "")
-            elif tag[0] != "-" and tag not in NEVER_TEXT:
-                self._read_element(child, tag, depth + 1, follows_element=previous in ("span", "a", "time"))
+                text, run = child.text_content or "", self._run
+                if run.parts or not text.isspace():
+                    run.parts.append(text)
+                    run.styles.append(self._style)
+            elif tag not in NEVER_TEXT and tag[0] != "-":
+                self._read_element(child, tag, depth + 1, previous)
             child, previous = child.next, tag
 
-    def _read_element(self, node: LexborNode, tag: str, depth: int, *, follows_element: bool) -> None:
+    def _read_element(self, node: LexborNode, tag: str, depth: int, previous: str) -> None:
         attributes = node.attributes
-        if (attributes and self._visibility.hides(node, attributes)) or self._is_furniture(node, tag, attributes):
+        roles = self._shown_classes.get(attributes.get("class")) if _TELLING.isdisjoint(attributes) else None
+        if roles is None or tag in _FURNITURE_TAGS:
+            roles = self._roles_if_shown(node, tag, attributes)
+        if roles is None:
             if tag in _BLOCKS:
                 self._write(" ")
-            return
-        if depth > _MAX_DEPTH:
+        elif depth > _MAX_DEPTH:
             self._read_flat(node)
-        elif tag == "br":
-            self._break_line()
         elif tag not in _BLOCKS:
-            self._read_inline(node, tag, attributes, depth, follows_element)
+            if tag == "br":
+                self._break_line()
+            else:
+                self._read_inline(node, tag, attributes.get("href"), roles, depth, previous in ("span", "a", "time"))
         elif self._in_one_line:
             self._write(" ")
             self._read_children(node, depth)
             self._write(" ")
         else:
-            self._end_block()
-            first, outer, roles = len(self.blocks), (self._tag, self._path), _roles(tag, attributes)
-            self._tag, self._path = tag, hash((self._path, tag, roles))
+            if self._run.parts:
+                self._end_block()
+            first, outer_tag, outer_path = len(self.blocks), self._tag, self._path
+            self._tag, self._path = tag, hash((outer_path, tag, roles))
             if tag in _PLAIN_BLOCKS:
                 self._read_children(node, depth)
             else:
                 self._read_block(node, tag, attributes, depth)
-            self._end_block()
-            self._tag, self._path = outer
+            if self._run.parts:
+                self._end_block()
+            self._tag, self._path = outer_tag, outer_path
             if len(self.blocks) > first:
                 self._add_box(first, roles, tag)
 
-    def _is_furniture(self, node: LexborNode, tag: str, attributes: Attributes) -> bool:
+    def _roles_if_shown(self, node: LexborNode, tag: str, attributes: Attributes) -> int | None:
+        roles = roles_of(tag, attributes)
+        if self._visibility.may_hide(node, attributes):
+            if not self._visibility.shows_anyway(node, attributes):
+                return None
+        elif _TELLING.isdisjoint(attributes):
+            self._shown_classes[attributes.get("class")] = roles
+        is_furniture = (tag in _FURNITURE_TAGS or "role" in attributes) and self._is_furniture(
+            node, tag, attributes, roles
+        )
+        return None if is_furniture else roles
+
+    def _is_furniture(self, node: LexborNode, tag: str, attributes: Attributes, roles: int) -> bool:
         if tag == "button":
             # Unless it is the question of a folded answer.
             return self._tag not in _HEADINGS and not node.text().rstrip().endswith(("?", "？"))
-        declared = tag in ("nav", "footer") or attributes.get("role") in _FURNITURE_ROLES
-        # An unclosed <nav> takes in the rest of the page.
-        return declared and self._strict and node.css_first("main, h1") is None
+        if not self._strict:
+            return False
+        if tag in ("nav", "footer") or attributes.get("role") in _FURNITURE_ROLES:
+            # An unclosed <nav> takes in the rest of the page.
+            return node.css_first("main, h1") is None
+        return tag == "ul" and bool(roles & _MENU) and node.css_first("p, h1") is None
 
-    def _read_inline(self, node: LexborNode, tag: str, attributes: Attributes, depth: int, follows: bool) -> None:
+    def _read_inline(self, node: LexborNode, tag: str, link: str | None, roles: int, depth: int, follows: bool) -> None:
         outer, run, first = self._style, self._run, len(self.blocks)
+        outer_link, outer_mark = outer
         start = len(run.parts)
-        opens_run = not start or (start < 4 and "".join(run.parts).isspace())
-        if tag == "a" and (link := attributes.get("href")):
-            self._style = Style(link, outer.mark)
-        elif tag in _MARKS and outer.mark != "`":
-            self._style = Style(outer.link, _MARKS[tag])
+        if link and tag == "a":
+            self._style = (link, outer_mark)
+        elif tag in _MARKS and outer_mark != "`":
+            self._style = (outer_link, _MARKS[tag])
         self._read_children(node, depth)
         self._style = outer
         if len(self.blocks) > first:
-            self._add_box(first + (not opens_run), _roles(tag, attributes), tag)
+            self._add_box(first + bool(start), roles, tag)
         elif len(run.parts) > start:
-            if opens_run and attributes:
-                self._roles_of_run = (run, len(run.parts), _roles(tag, attributes))
-            elif follows and start and outer.mark != "`":
+            if not start:
+                self._opener = (run, len(run.parts), roles)
+            elif follows and outer_mark != "`":
                 # Style sheets set such neighbours apart, as in <span>12</span><span>99</span>.
                 edges = run.parts[start - 1][-1:] + run.parts[start][:1]
                 if _RUN_TOGETHER.fullmatch(edges) and len(run.parts[start - 1]) > 1 and self._tag != "dt":
@@ -210,11 +239,13 @@ class BlockReader:
         run = self._run
         if not run.parts:
             return
-        self._run, first = Run(), len(self.blocks)
-        self._add("paragraph", [run])
+        self._run = Run([], [])
+        if not (text := tidy("".join(run.parts))):
+            return
+        self._add("paragraph", [run], text)
         # An inline element that is all of its block names it, as in <span class="caption">.
-        if (named := self._roles_of_run) and named[0] is run and not "".join(run.parts[named[1] :]).strip():
-            self._add_box(first, named[2], self._tag)
+        if (opener := self._opener) and opener[0] is run and not "".join(run.parts[opener[1] :]).strip():
+            self._add_box(len(self.blocks) - 1, opener[2], self._tag)
 
     def _add(self, kind: Kind, runs: list[Run], text: str = "") -> None:
         if text := text or (runs[0].text() if runs else ""):
@@ -223,16 +254,8 @@ class BlockReader:
 
     def _add_box(self, first: int, roles: int, tag: str) -> None:
         last, inner = len(self.blocks), self.boxes[-1] if self.boxes else None
+        roles |= ROLES_OF_TAGS.get(tag, 0)
         if inner and inner.first == first and inner.last == last:
             inner.roles |= roles
         elif first < last:
             self.boxes.append(Box(first, last, roles, tag))
-
-
-def _roles(tag: str, attributes: Attributes) -> int:
-    roles = roles_in(f"<{tag}>")
-    # A manual makes the ids of its sections from their headings, as in id="cookies".
-    for name in ("class", "role", "itemprop", "id") if tag in ("div", "ul") else ("class", "role", "itemprop"):
-        if value := attributes.get(name):
-            roles |= roles_in(value)
-    return roles

@@ -20,6 +20,7 @@ _FURNITURE = bits_of(
 )
 _TRIMMINGS = bits_of("comments", "reviews", "byline", "caption", "widget", "noscript")
 _NEVER_CONTENT = bits_of("dialog", "advert")
+_BODY, _COMMENTS, _NOSCRIPT = map(bits_of, ("body", "comments", "noscript"))
 _MOSTLY_LINKS = 0.7
 _SURE = 0.9
 _OUTSIDE_THE_ARTICLE = 0.8
@@ -59,12 +60,12 @@ def _best_threshold(page: Page, likely: Floats) -> float:
 def _readers_comments(page: Page, likely: Floats, declared: Declared, title: int) -> Mask:
     """Under an article they would be cited as the publisher's words. In a forum they are the content."""
     comments = np.zeros(len(likely), dtype=bool)
-    body = min((box.first for box in page.boxes if box.roles & bits_of("body") and box.first > title), default=title)
+    body = min((box.first for box in page.boxes if box.roles & _BODY and box.first > title), default=title)
     for box in page.boxes if not declared.is_discussion else ():
-        if box.roles & bits_of("comments") and box.first > body:
+        if box.roles & _COMMENTS and box.first > body:
             comments[box.first : box.last] = True
     before = (likely * page.prose)[: np.argmax(comments)].sum()
-    return comments & (before > (_ALMOST_NOTHING / 2 if declared.is_article else _SMALL_PAGE))
+    return comments & bool(before > (_ALMOST_NOTHING / 2 if declared.is_article else _SMALL_PAGE))
 
 
 def _within_article(page: Page, likely: Floats) -> Mask:
@@ -103,7 +104,7 @@ def _plain(page: Page, title: int | None) -> Mask:
         # Sites wrap the whole page in a form, or in a class such as "sidebar-layout".
         wraps_page = size > 0.7 * page.box_size[-1] and not box.roles & _NEVER_CONTENT
         holds_title = title is not None and box.first <= title < box.last
-        if box.roles & (_FURNITURE | bits_of("comments", "noscript")) and not (wraps_page or holds_title):
+        if box.roles & (_FURNITURE | _COMMENTS | _NOSCRIPT) and not (wraps_page or holds_title):
             plain[box.first : box.last] = False
     return plain
 

@@ -87,9 +87,11 @@ def _datelines(blocks: Sequence[Block]) -> Iterator[tuple[str, bool]]:
     """Each date on a line that says little else, and whether it is that of a change."""
     label = ""
     for block in blocks:
-        line = f"{label} {block.text}"
+        line = f"{label} {block.text[:_LONGEST_DATELINE]}"
         label = block.text if len(block.text) < 20 and not any(map(str.isdigit, block.text)) else ""
-        if len(block.text) > _LONGEST_DATELINE or block.kind in ("row", "code") or _OF_SOMETHING_ELSE.search(line):
+        if len(block.text) > _LONGEST_DATELINE or block.kind in ("row", "code") or not _has_year(line):
+            continue
+        if _OF_SOMETHING_ELSE.search(line):
             continue
         start = 0
         for day, found in _days(line):
@@ -108,9 +110,11 @@ def _day(value: object) -> str | None:
     return next((day for day, _ in _days(value[:_LONGEST_DATELINE])), None) if isinstance(value, str) else None
 
 
+def _has_year(text: str) -> bool:
+    return "19" in text or "20" in text
+
+
 def _days(text: str) -> Iterator[tuple[str, re.Match[str]]]:
-    if "19" not in text and "20" not in text:
-        return
     for found in sorted((found for form in _FORMS for found in form.finditer(text)), key=lambda found: found.start()):
         month = int(found["month"]) if found["month"].isdecimal() else _MONTHS.get(found["month"].lower(), 0)
         try:

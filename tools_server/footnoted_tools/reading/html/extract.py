@@ -24,7 +24,8 @@ def as_document(page: ParsedPage, kept: list[int], url: str | None) -> Document:
     start = page.title_at if page.title_at is not None else next(iter(kept), 0)
     opening = [*page.blocks[start : start + 12], *reversed(page.blocks[max(start - 3, 0) : start])]
     published, modified = find_dates(page.declared, page.tree, opening, url)
-    base = next((node.attributes.get("href") or "" for node in page.tree.tags("base")), "")
+    declared_base = page.tree.head and page.tree.head.css_first("base[href]")
+    base = (declared_base.attributes["href"] or "") if declared_base else ""
     # Without its mark, an article's headline would read as its first sentence.
     headline = page.title_at if page.declared.is_article and len(kept) > 1 else None
     return Document(

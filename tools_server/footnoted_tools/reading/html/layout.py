@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import groupby
 from urllib.parse import quote, urljoin
 
-from footnoted_tools.reading.html.structure import LINE_BREAK, Block, Run, tidy
+from footnoted_tools.reading.html.structure import LINE_BREAK, PLAIN, Block, Run, tidy
 
 _SAFE_IN_LINK = "%/:=&?~#+!$,;'@*[]"
 _READY_LINK = re.compile(r"https?://[\w%/:=&?~#+.,-]+", re.A)
+_ROOTED_LINK = re.compile(r"(?:/[\w%-][\w%.-]*)+/?(?:#[\w%.-]+)?", re.A)
+_ORIGIN = re.compile(r"https?://[\w.:-]+(?=/|$)", re.A)
 
 
 def as_readable(blocks: Sequence[Block]) -> str:
@@ -54,32 +55,35 @@ def _follows_closely(previous: Block, block: Block) -> bool:
 
 
 def _with_marks(block: Block, base: str) -> str:
-    if block.kind == "code":
+    if block.kind == "row":
+        return " | ".join(_marked(run, base).replace("|", "\\|") for run in block.runs)
+    if block.kind == "code" or all(map(Run.is_plain, block.runs)):
         return block.text
-    marked = [_marked(run, base) for run in block.runs]
-    return " | ".join(cell.replace("|", "\\|") for cell in marked) if block.kind == "row" else ", ".join(marked)
+    return ", ".join([_marked(run, base) for run in block.runs])
 
 
 def _marked(run: Run, base: str) -> str:
-    pieces = []
-    for link, linked in groupby(zip(run.styles, run.parts, strict=True), key=lambda pair: pair[0].link):
-        text = "".join(
-            _wrapped("".join(part for _, part in marked), mark, mark)
-            for mark, marked in groupby(linked, key=lambda pair: pair[0].mark)
-        )
-        target = link and _absolute(link, base)
-        pieces.append(_wrapped(text, "[", f"]({target})") if target else text)
+    pieces: list[str] = []
+    (link, mark), link_start, mark_start = PLAIN, 0, 0
+    # The empty part at the end closes what is open.
+    for (next_link, next_mark), part in zip([*run.styles, PLAIN], [*run.parts, ""], strict=True):
+        if next_link != link or next_mark != mark:
+            if mark:
+                pieces[mark_start:] = [_wrapped("".join(pieces[mark_start:]), mark, mark)]
+            if next_link != link:
+                if target := link and _absolute(link, base):
+                    pieces[link_start:] = [_wrapped("".join(pieces[link_start:]), "[", f"]({target})")]
+                link_start = len(pieces)
+            link, mark, mark_start = next_link, next_mark, len(pieces)
+        pieces.append(part)
     return tidy("".join(pieces))
 
 
 def _wrapped(text: str, opening: str, closing: str) -> str:
     """Line by line, and inside the spaces at each end, where Markdown wants its marks."""
-    if not opening:
-        return text
-    return LINE_BREAK.join(
-        line.replace(words, f"{opening}{words}{closing}", 1) if (words := line.strip()) else line
-        for line in text.split(LINE_BREAK)
-    )
+    if LINE_BREAK not in text:
+        return text.replace(words, f"{opening}{words}{closing}", 1) if (words := text.strip()) else text
+    return LINE_BREAK.join(_wrapped(line, opening, closing) for line in text.split(LINE_BREAK))
 
 
 @lru_cache(maxsize=1024)
@@ -87,6 +91,8 @@ def _absolute(link: str, base: str) -> str:
     link = link.strip()
     if _READY_LINK.fullmatch(link):
         return link
+    if _ROOTED_LINK.fullmatch(link) and (origin := _ORIGIN.match(base)):
+        return origin[0] + link
     try:
         target = urljoin(base, link)
     except ValueError:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from html import unescape
 from typing import Any
 from urllib.parse import urlsplit
@@ -52,23 +52,22 @@ class Declared:
 def read_declared(tree: LexborHTMLParser) -> Declared:
     meta: dict[str, str] = {}
     for node in tree.tags("meta"):
-        attributes = node.attributes
-        name = next(filter(None, map(attributes.get, ("property", "name", "itemprop", "http-equiv"))), "").lower()
-        if content := _clean(attributes.get("content")):
+        read = node.attributes.get
+        name = (read("property") or read("name") or read("itemprop") or read("http-equiv") or "").lower()
+        if content := _clean(read("content")):
             meta[name] = (
                 f"{meta[name]}; {content}"[:1000]
                 if name == "citation_author" and name in meta
                 else meta.get(name, content)
             )
-    things = []
+    things: list[dict[str, Any]] = []
     for script in tree.css('script[type="application/ld+json"]'):
         try:
             things += _things(json.loads(script.text(), strict=False), 0)
         except (ValueError, RecursionError):
             # Hand-written JSON-LD is often broken, and its dates still good.
             things.append(dict(re.findall(r'"(date\w{1,12})"\s*:\s*"([^"]{1,60})"', script.text())))
-    titles = (node for node in tree.tags("title") if node.parent is not None and node.parent.tag in ("head", "body"))
-    title = next(titles, None)
+    title = tree.css_first("head > title") or tree.css_first("body > title")
     return Declared(meta, sorted(things, key=lambda thing: not _is_work(thing)), _clean(title and title.text()))
 
 
@@ -126,10 +125,13 @@ def find_title(
     wordings = [set(words(title)) for title in titles if not _is_site(title, publisher, url)]
     best, position = 0.0, None
     for index, block in enumerate(blocks):
-        if block.kind == "heading" and len(block.text) <= _LONGEST_TITLE and (own := set(words(block.text))):
-            likeness = max((2 * len(own & other) / (len(own) + len(other)) for other in wordings), default=0.4)
-            score = likeness + 0.6 * (block.tag == "h1") - _is_site(block.text, publisher, url)
-            if score > max(best, 0.85 if wordings else 0.3):
+        # Even a perfect likeness would not put a lesser heading ahead of the best so far.
+        if block.kind != "heading" or len(block.text) > _LONGEST_TITLE or (best >= 1 and block.tag != "h1"):
+            continue
+        if own := set(words(block.text)):
+            likeness = max([2 * len(own & other) / (len(own) + len(other)) for other in wordings], default=0.4)
+            score = likeness + 0.6 * (block.tag == "h1")
+            if score > max(best, 0.85 if wordings else 0.3) and not _is_site(block.text, publisher, url):
                 best, position = score, index
     if position is not None and (wordings or blocks[position].tag == "h1" or not titles):
         return blocks[position].text, position
@@ -166,6 +168,7 @@ def _names_host(text: str, url: str | None) -> bool:
     return any(name in (own, own.removeprefix("the"), own.removesuffix("com")) for name in _host_names(url))
 
 
+@lru_cache(maxsize=8)
 def _host_names(url: str | None) -> list[str]:
     try:
         labels = (urlsplit(url or "").hostname or "").replace("-", "").split(".")[-3:-1]

@@ -11,6 +11,8 @@ _MATHML = {"msup": "{}^{}", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mfrac": "{}
 
 def spell_out_notation(root: LexborNode) -> None:
     """Put into characters what position alone shows, or 2<sup>32</sup> would read as 232."""
+    if root.css_first("sup, sub, math") is None:
+        return
     # Inner elements first.
     for node in reversed(root.css(f"sup, sub, msqrt, {', '.join(_MATHML)}")):
         text, tag = node.text(), node.tag or ""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from footnoted_tools.reading.html.blocks import BlockReader
 from footnoted_tools.reading.html.limits import check_markup
@@ -31,8 +31,9 @@ class ParsedPage:
 
 
 def parse_page(html: str, url: str | None) -> ParsedPage:
-    check_markup(html)
-    tree = LexborHTMLParser(html.encode("utf-8", "replace"), options=LexborDocumentOptions.WO_EVENTS)
+    markup = html.encode("utf-8", "replace")
+    check_markup(markup)
+    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     declared = read_declared(tree)
     blocks, boxes = _visible_blocks(tree)
     publisher = find_publisher(declared, url)
@@ -44,6 +45,7 @@ def _visible_blocks(tree: LexborHTMLParser) -> tuple[list[Block], list[Box]]:
         return [], []
     visibility = Visibility(tree, body)
     tree.strip_tags(["script", "style", "svg"], recursive=True)
+    _drop_frame(body)
     spell_out_notation(body)
     reader = BlockReader(body, visibility, strict=True)
     if (size := _size(reader.blocks)) < _ALMOST_NOTHING:
@@ -51,6 +53,18 @@ def _visible_blocks(tree: LexborHTMLParser) -> tuple[list[Block], list[Box]]:
         prose = [block for block in gentle.blocks if len(block.text) > _ALMOST_NOTHING]
         reader = gentle if _size(prose) > 10 * size else reader
     return reader.blocks, reader.boxes
+
+
+def _drop_frame(body: LexborNode) -> None:
+    """The site's own header and sidebars, which stand beside the <main> that holds the headline."""
+    node = body.css_first("main")
+    if node is None or node.css_first("h1") is None:
+        return
+    while (parent := node.parent) is not None and node.tag != "body":
+        for sibling in [child for child in parent.iter() if child.tag in ("header", "aside")]:
+            if sibling.mem_id != node.mem_id:
+                sibling.decompose()
+        node = parent
 
 
 def _size(blocks: list[Block]) -> int:

@@ -1,6 +1,7 @@
 """What an element is for, as far as its tag, ARIA role, class and id say. The words are the web's common ones."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 _WORDS = {
@@ -35,18 +36,34 @@ _WORDS = {
 ROLES = (*_WORDS, "body", "<article>", "<main>")
 _BITS = {word: 1 << position for position, words in enumerate(_WORDS.values()) for word in words.split()}
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_BODY = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)", re.I)
+_BODY = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)")
 # As in "has-sidebar", or a blog's "tag-cookies": these describe the element, and do not name it.
-_DESCRIBES = re.compile(r"(?:has|no|not|with|without|is|tag|category|show|hide)[-_]|.*[:\[]")
+_DESCRIBES = tuple(word + mark for word in "has no not with without is tag category show hide".split() for mark in "-_")
 
 
 def bits_of(*roles: str) -> int:
     return sum(1 << ROLES.index(role) for role in roles)
 
 
+ROLES_OF_TAGS = _BITS | {
+    "article": bits_of("<article>"),
+    "main": bits_of("<main>"),
+}
+_BODY_BIT = bits_of("body")
+
+
+def roles_of(tag: str, attributes: Mapping[str, str | None]) -> int:
+    """One bit for each role that an element's attributes name."""
+    roles = _roles_in(attributes.get("class") or "")
+    # A manual makes the ids of its sections from their headings, as in id="cookies".
+    for name in ("role", "itemprop", "id") if tag in ("div", "ul") else ("role", "itemprop"):
+        if names := attributes.get(name):
+            roles |= _roles_in(names)
+    return roles
+
+
 @lru_cache(maxsize=20_000)
-def roles_in(names: str) -> int:
-    """One bit for each role that a tag or an attribute's value names."""
+def _roles_in(names: str) -> int:
     bits = 0
     for name in names[:1000].split():
         bits |= _roles_of_name(name)
@@ -55,11 +72,9 @@ def roles_in(names: str) -> int:
 
 @lru_cache(maxsize=20_000)
 def _roles_of_name(name: str) -> int:
-    if name in ROLES[-2:]:
-        return bits_of(name)
-    if _DESCRIBES.match(name):
+    if name.startswith(_DESCRIBES) or ":" in name or "[" in name:
         return 0
-    bits = bits_of("body") if _BODY.search(name) else 0
+    bits = 0
     for word in _WORD.findall(name):
         bits |= _BITS.get(word.lower(), 0)
-    return bits
+    return bits | _BODY_BIT if _BODY.search(name.lower()) else bits

@@ -4,32 +4,36 @@ The trees are fitted to these columns in this order. After any change, run evals
 """
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from footnoted_tools.reading.html.metadata import Declared
 from footnoted_tools.reading.html.roles import ROLES, bits_of
-from footnoted_tools.reading.html.structure import Block, Box
+from footnoted_tools.reading.html.structure import Block, Box, Run
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.int64]
 
 _TAGS = {"p": 1, "blockquote": 2, "pre": 3, "table": 4, "dd": 5, "dt": 5, "li": 6, "td": 7, "figcaption": 15, "h1": 8}
 _TAGS |= {"h2": 9, "h3": 10, "h4": 11, "h5": 12, "h6": 12, "div": 13}
-_STOPS = tuple('.!?。！？؟।”":：')
-_STOCK_PHRASES = re.compile(
-    r"cookie|subscri|newsletter|sign (?:up|in)|log ?in|rights reserved|©|privacy|read more|follow us|click here|"
-    r"advertis|related|share (?:this|on)|add to cart|affiliate|photo:|getty|comment"
-)
+_STOPS = '.!?。！？؟।”":：'
+_STOCK_PHRASES = (
+    "cookie|subscri|newsletter|sign up|sign in|log in|login|rights reserved|©|privacy|read more|follow us|click here|"
+    "advertis|related|share this|share on|add to cart|affiliate|photo:|getty|comment"
+).split("|")
 _ASIDE_HEADING = re.compile(
     r"related|comment|repl(?:y|ies)|responses|also (?:like|read)|more (?:from|on|in|stories|news)|read (?:more|next)|"
     r"popular|trending|latest|recent|recommended|about the author|newsletter|subscribe|share"
 )
 _PAGE_TYPES = ("article", "newsarticle", "product", "discussionforum", "qapage", "collectionpage", "itemlist")
 _ASIDES = bits_of("comments", "sidebar", "footer", "related", "dialog", "appeal", "menu", "reviews", "advert")
+_COMMENTS = bits_of("comments")
 _SHORT = 50
 _REGION_SIZES = (300, 1500)
 
@@ -42,10 +46,12 @@ class Page:
         # In bytes, which weighs a Chinese character about as much as the English letters that say the same.
         self.size = np.array([len(block.text.encode()) for block in blocks], dtype=float)
         self.linked = np.array([_linked_share(block) for block in blocks]) * self.size
+        self.ends = np.append(0, self.size.cumsum())
         self.prose = np.maximum(self.size - 2 * self.linked - _SHORT, 0)
         self.first = np.array([box.first for box in boxes])
         self.last = np.array([box.last for box in boxes])
-        self.paths = np.unique([block.path for block in blocks], return_inverse=True)[1]
+        numbers: dict[int, int] = {}
+        self.paths = np.array([numbers.setdefault(block.path, len(numbers)) for block in blocks])
         self.parent, self.own = self._nesting()
         self.box_size = self.in_boxes(self.size)
         holder = np.where(self.last[self.own] - self.first[self.own] > 1, self.own, self.parent[self.own])
@@ -53,21 +59,22 @@ class Page:
         self.around += [self._smallest_holding(size) for size in _REGION_SIZES]
 
     def in_boxes(self, values: Floats) -> Floats:
-        sums = np.concatenate([[0], np.cumsum(values)])
+        sums = np.zeros(len(values) + 1)
+        values.cumsum(out=sums[1:])
         return np.asarray(sums[self.last] - sums[self.first])
 
     def on_same_path(self, values: Floats) -> Floats:
-        return np.bincount(self.paths, values)[self.paths].astype(float)
+        return np.asarray(np.bincount(self.paths, values)[self.paths], dtype=float)
 
     def _nesting(self) -> tuple[Indexes, Indexes]:
         """Each box's parent, and each block's innermost box. The last box is the page, and its own parent."""
         root = len(self.boxes) - 1
-        parent, own = np.full(root + 1, root), np.full(len(self.blocks), root)
+        parent, own = [root] * (root + 1), [root] * len(self.blocks)
         for index in range(root - 1, -1, -1):
             box = self.boxes[index]
             parent[index] = own[box.first]
-            own[box.first : box.last] = index
-        return parent, own
+            own[box.first : box.last] = [index] * (box.last - box.first)
+        return np.array(parent), np.array(own)
 
     def _smallest_holding(self, size: int) -> Indexes:
         found, root = self.around[0], len(self.boxes) - 1
@@ -102,7 +109,11 @@ def block_signals(page: Page, declared: Declared, title_at: int | None) -> Float
     columns += [*_distance(page, max(title, 0), title + 1), _shared_with(page, max(title, 0)) / total, title >= 0]
     columns += [np.cumsum(prose) / all_prose, np.cumsum(size) / total, all_prose, all_prose / total, total]
     columns += [kind in declared.types for kind in _PAGE_TYPES]
-    return np.column_stack([*np.broadcast_arrays(*columns), _of_roles(page, box_prose / all_prose)])
+    signals = np.empty((len(columns) + len(ROLES), len(size)))
+    for row, values in zip(signals, columns, strict=False):
+        row[:] = values
+    signals[len(columns) :] = _of_roles(page, box_prose / all_prose)
+    return signals.T
 
 
 def _of_main_text(page: Page, title: int) -> list[Floats]:
@@ -111,7 +122,7 @@ def _of_main_text(page: Page, title: int) -> list[Floats]:
     for box in page.boxes:
         if box.roles & _ASIDES and not box.first <= title < box.last:
             own[box.first : box.last] = page.prose[box.first : box.last] / 10
-            if box.roles & bits_of("comments"):
+            if box.roles & _COMMENTS:
                 in_comments[box.first : box.last] = 1
     all_own, count = own.sum() + 1, len(page.boxes)
     direct = np.bincount(page.around[0], own, count) + np.bincount(page.around[1], own, count) / 2
@@ -138,38 +149,49 @@ def _of_main_text(page: Page, title: int) -> list[Floats]:
 
 
 def _of_text(blocks: Sequence[Block], declared: Declared) -> Floats:
-    uses = Counter(block.text for block in blocks)
-    seen: set[str] = set()
+    texts = [block.text for block in blocks]
+    uses, first_use = Counter(texts), dict(zip(reversed(texts), range(len(texts) - 1, -1, -1), strict=True))
     summary = " ".join(declared.values("description", "og:description"))
-    rows, under_aside = [], False
+    under_aside, is_aside = [], False
     for block in blocks:
-        text = block.text
         if block.kind == "heading":
-            under_aside = len(text) < 50 and bool(_ASIDE_HEADING.search(text.lower()))
-        opening = text[:200]
-        rows.append(
-            (
-                _TAGS.get(block.tag, 14),
-                block.indent,
-                text.endswith(_STOPS),
-                text.endswith(("…", "...", "…]", "...]")),
-                text.count(", ") + text.count("，") + text.count("、"),
-                text.count(". ") + text.count("。"),
-                opening.istitle() + 2 * opening.isupper(),
-                under_aside,
-                uses[text],
-                text in seen,
-                len(text) > 30 and text[:40] in summary,
-                len(text) < 400 and len(_STOCK_PHRASES.findall(text.lower())),
-                bool(block.runs) and all(style.mark for style in block.runs[0].styles),
-            )
-        )
-        seen.add(text)
-    return np.array(rows, dtype=float).T
+            is_aside = len(block.text) < 50 and bool(_ASIDE_HEADING.search(block.text.lower()))
+        under_aside.append(is_aside)
+    columns = [
+        [_TAGS.get(block.tag, 14) for block in blocks],
+        [block.indent for block in blocks],
+        [text[-1] in _STOPS for text in texts],
+        [text.endswith(("…", "...", "…]", "...]")) for text in texts],
+        [text.count(", ") or text.count("，") for text in texts],
+        [text.count(". ") or text.count("。") for text in texts],
+        [text.istitle() + 2 * text.isupper() for text in texts],
+        under_aside,
+        [uses[text] for text in texts],
+        [first_use[text] < position for position, text in enumerate(texts)],
+        [len(text) > 30 and text[:40] in summary for text in texts],
+        _stock_phrases(texts),
+        [bool(block.runs) and all(map(itemgetter(1), block.runs[0].styles)) for block in blocks],
+    ]
+    return np.array(columns, dtype=float)
+
+
+def _stock_phrases(texts: list[str]) -> list[int]:
+    """How many each short block has. One search of the page for each phrase is far quicker than a pattern."""
+    short = [text.lower() if len(text) < 400 else "" for text in texts]
+    page, ends, counts = "\n".join(short), list(accumulate(len(text) + 1 for text in short)), [0] * len(texts)
+    for phrase in _STOCK_PHRASES:
+        at = -1
+        while (at := page.find(phrase, at + 1)) >= 0:
+            counts[bisect_right(ends, at)] += 1
+    return counts
 
 
 def _linked_share(block: Block) -> float:
-    linked = [part for run in block.runs for part, style in zip(run.parts, run.styles, strict=True) if style.link]
+    if len(block.runs) == 1 and len(styles := block.runs[0].styles) == 1:
+        return bool(styles[0][0])
+    if all(map(Run.is_plain, block.runs)):
+        return 0
+    linked = [part for run in block.runs for part, (link, _) in zip(run.parts, run.styles, strict=True) if link]
     return min(len(" ".join("".join(linked).split())) / len(block.text), 1) if linked else 0
 
 
@@ -183,12 +205,12 @@ def _of_roles(page: Page, prose_share: Floats) -> Floats:
             role = roles.bit_length() - 1
             shares[role, box.first : box.last] = share
             roles ^= 1 << role
-    return shares.T
+    return shares
 
 
 def _distance(page: Page, first: int, last: int) -> list[Floats]:
     """From a run of blocks, counted in blocks and in text: negative before it, and zero within."""
-    position, ends = np.arange(len(page.size)), np.append(0, np.cumsum(page.size))
+    position, ends = np.arange(len(page.size), dtype=float), page.ends
     before, after = position < first, position >= last
     return [
         before * (position - first) + after * (position - last + 1),

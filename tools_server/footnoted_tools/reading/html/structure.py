@@ -1,7 +1,7 @@
 """A page as a flat list of blocks, and the elements that hold them."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 Kind = Literal["paragraph", "heading", "code", "row", "term"]
 LINE_BREAK = "\x00"
@@ -9,13 +9,9 @@ LINE_BREAK = "\x00"
 _INVISIBLE = ("\u00ad", "\u200b", "\ufeff")
 
 
-class Style(NamedTuple):
-    link: str = ""
-    mark: str = ""
-    """Markdown's mark for code or emphasis."""
-
-
-PLAIN = Style()
+Style = tuple[str, str]
+"""A link's target, and Markdown's mark for code or emphasis."""
+PLAIN = ("", "")
 
 
 @dataclass(slots=True)
@@ -27,6 +23,9 @@ class Run:
 
     def text(self) -> str:
         return tidy("".join(self.parts))
+
+    def is_plain(self) -> bool:
+        return self.styles.count(PLAIN) == len(self.styles)
 
 
 @dataclass(slots=True)

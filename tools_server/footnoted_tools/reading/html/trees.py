@@ -11,7 +11,8 @@ import numpy as np
 from footnoted_tools.reading.html.signals import Floats, Indexes
 
 TREES_FILE = Path(__file__).with_name("trees.json")
-_BATCH = 2000
+# Small enough for the arrays to stay in the processor's cache.
+_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,17 @@ class Trees:
         return np.asarray(1 / (1 + np.exp(-np.concatenate(sums))))
 
     def _sum(self, signals: Floats) -> Floats:
-        flat, rows = signals.ravel(), np.arange(len(signals))[:, None] * signals.shape[1]
-        at = np.arange(self.count)[None, :]
-        for _ in range(self.depth):
-            at = self.left.take(at) + (flat.take(rows + self.column.take(at)) > self.threshold.take(at))
-        return np.asarray(self.value.take(at).sum(axis=1))
+        """Laid out tree by block, so that neighbours in memory ask the same question of the same column."""
+        flat, blocks = signals.T.ravel(), np.arange(len(signals))
+        starts = self.column * len(signals)
+        at = self.left[: self.count, None] + (signals.T[self.column[: self.count]] > self.threshold[: self.count, None])
+        for _ in range(self.depth - 1):
+            cells = starts.take(at, mode="clip")
+            cells += blocks
+            goes_right = flat.take(cells, mode="clip") > self.threshold.take(at, mode="clip")
+            at = self.left.take(at, mode="clip")
+            at += goes_right
+        return np.asarray(self.value.take(at).sum(axis=0))
 
 
 @cache

@@ -12,13 +12,14 @@ NEVER_TEXT = frozenset(
     "picture rp rt s script select strike style svg template textarea title video".split()
 )
 _HIDING_STYLE = re.compile(
-    r"display\s*:\s*none|(?<!-)visibility\s*:\s*hidden|line-through|(?:left|top|indent)\s*:\s*-\d{4}", re.I
+    r"display\s*:\s*none|visibility(?<!-visibility)\s*:\s*hidden|line-through|(?:left|top|indent)\s*:\s*-\d{4}"
 )
-_NO_SIZE = re.compile(r"font-size\s*:\s*0(?![.\d]*[1-9])|opacity\s*:\s*0(?![.\d]*[1-9])", re.I)
+_NO_SIZE = re.compile(r"font-size\s*:\s*0(?![.\d]*[1-9])|opacity\s*:\s*0(?![.\d]*[1-9])")
 _HIDING_CLASSES = frozenset(
     "hidden hide d-none is-hidden sr-only visually-hidden visuallyhidden screen-reader-text headerlink "
     "line-through strikethrough strike".split()
 )
+_MAY_HIDE = frozenset(("style", "hidden", "aria-hidden", "id"))
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|contents)")
 _SIMPLE_SELECTOR = re.compile(r"(?:div|span|p)?([.#][\w-]+)")
 _SMALL_STYLESHEET = 5000
@@ -36,15 +37,24 @@ class Visibility:
         self._ids = {name[1:] for name in selectors if name[0] == "#"}
 
     def hides(self, node: LexborNode, attributes: Attributes) -> bool:
-        names, style = attributes.get("class"), attributes.get("style")
-        hidden = (
-            (names and not self._classes.isdisjoint(names.split()) and not _SHOWN_ON_WIDE_SCREENS.search(names))
-            or (style and _hides(style, node))
+        return self.may_hide(node, attributes) and not self.shows_anyway(node, attributes)
+
+    def may_hide(self, node: LexborNode, attributes: Attributes) -> bool:
+        names = attributes.get("class")
+        if names and not self._classes.isdisjoint(names.split()) and not _SHOWN_ON_WIDE_SCREENS.search(names):
+            return True
+        return not _MAY_HIDE.isdisjoint(attributes) and self._attributes_hide(node, attributes)
+
+    def shows_anyway(self, node: LexborNode, attributes: Attributes) -> bool:
+        return _opens_later(node, attributes) or self._is_whole_page(node)
+
+    def _attributes_hide(self, node: LexborNode, attributes: Attributes) -> bool:
+        return (
+            attributes.get("id") in self._ids
             or attributes.get("hidden", "until-found") != "until-found"
             or (attributes.get("aria-hidden") == "true" and node.tag != "a")
-            or (self._ids and attributes.get("id") in self._ids)
+            or _hides(attributes.get("style"), node)
         )
-        return bool(hidden) and not (_opens_later(node, attributes) or self._is_whole_page(node))
 
     def _is_whole_page(self, node: LexborNode) -> bool:
         """Pages hide all of themselves while they load, or behind a dialog."""
@@ -65,7 +75,10 @@ def _opens_later(node: LexborNode, attributes: Attributes) -> bool:
     )
 
 
-def _hides(style: str, node: LexborNode) -> bool:
+def _hides(style: str | None, node: LexborNode) -> bool:
+    if not style:
+        return False
+    style = style.lower()
     # Layouts set these on wrappers, and undo them further in or in an animation.
     child = node.first_child
     is_bare_text = child is not None and child.is_text_node and child.next is None
@@ -80,11 +93,11 @@ def _hiding_selectors(tree: LexborHTMLParser) -> set[str]:
         if "media" not in node.attributes and len(sheet := node.text()) < _SMALL_STYLESHEET
     ]
     found = set()
-    for sheet in filter(_HIDING_STYLE.search, sheets[:20]):
+    for sheet in (sheet for sheet in sheets[:20] if _HIDING_STYLE.search(sheet.lower())):
         depth = 0
         for rule in sheet.split("}"):
             selectors, _, declarations = rule.partition("{")
-            if not depth and "{" not in declarations and _HIDING_STYLE.search(declarations):
+            if not depth and "{" not in declarations and _HIDING_STYLE.search(declarations.lower()):
                 simple = (_SIMPLE_SELECTOR.fullmatch(selector.strip()) for selector in selectors.split(","))
                 found |= {match[1] for match in simple if match and sheet.count(match[1]) == 1}
             depth += rule.count("{") - 1
