@@ -202,3 +202,33 @@ def test_any_text_keeps_its_lines_and_its_passages_are_in_order(source, label):
         assert abs(document.readable.count("\n") - source.count("\n")) <= 1
     edges = [edge for passage in split_passages(document.readable) for edge in (passage.start, passage.end)]
     assert edges == sorted(edges)
+
+
+def with_lead_ins(source, label):
+    text = read_document(source.encode(), label=label).readable
+    return [
+        (text[found.start : found.end], found.lead_in)
+        for passage in split_passages(text)
+        for found in statements(text, passage)
+    ]
+
+
+def test_two_header_rows_become_one():
+    source = "Gate,2023,,2024,\n,cost,days,cost,days\nNorth,41,3,58,4\n"
+    header = "| Gate | 2023 cost | 2023 days | 2024 cost | 2024 days |"
+    assert with_lead_ins(source, "a.csv") == [("| North | 41 | 3 | 58 | 4 |", header)]
+    assert read_document(source.encode(), label="a.csv").readable.count("\n") == 2
+
+
+def test_an_embedded_file_is_not_a_statement():
+    source = "The queen was marked. ![[pic.png|300]]\n\n![[Hive plan]]\n"
+    assert with_lead_ins(source, "a.md") == [("The queen was marked.", "")]
+
+
+def test_terminal_colours_are_not_text():
+    assert with_lead_ins("\x1b[1;32mPassed\x1b[0m all checks.", "log.txt") == [("Passed all checks.", "")]
+
+
+def test_a_remark_above_a_table_is_not_its_header():
+    source = "Source:,Water board,\ngate,built,state\nNorth,1984,worn\n"
+    assert with_lead_ins(source, "a.csv")[-1] == ("| North | 1984 | worn |", "| gate | built | state |")

@@ -29,7 +29,7 @@ from footnoted_tools.reading.passages import split_passages
 from footnoted_tools.store import open_database, text_hash
 
 # Raise this with any change to reading, passages or terms.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _SCHEMA = (
     """CREATE TABLE notes (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT, title TEXT, about TEXT, chars INTEGER,
         text BLOB)""",

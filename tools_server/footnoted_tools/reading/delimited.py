@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
@@ -91,6 +91,10 @@ def _has_figure(row: list[str]) -> bool:
 def _as_table(records: list[tuple[list[str], int]], width: int) -> Document:
     rows = [[" ".join(cell.split()) for cell in cells] for cells, _ in records]
     first = _first_row(rows, width)
+    if _has_two_header_rows(rows[first : first + 3]):
+        groups: Iterator[str] = accumulate(rows[first], lambda group, cell: cell or group)
+        rows[first + 1] = [f"{group} {name}".strip() for group, name in zip(groups, rows[first + 1], strict=True)]
+        rows[first], first = [], first + 1
     width = len(rows[first])
     lines: list[str] = []
     markdown: list[str] = []
@@ -117,7 +121,22 @@ def _first_row(rows: list[list[str]], width: int) -> int:
     filled = [sum(map(bool, row)) for row in rows[:_SAMPLE_ROWS]]
     least = min(max(2, max(filled) // 2), max(filled))
     starts = (index for index, count in enumerate(filled) if count >= least and len(rows[index]) >= width - 1)
-    return next((index for index in starts if rows[index] and not rows[index][0].startswith("# ")), 0)
+    return next((index for index in starts if rows[index] and not _is_remark(rows[index])), 0)
+
+
+def _is_remark(row: list[str]) -> bool:
+    """A comment, or a line such as "Source:,Water board,,"."""
+    return row[0].startswith("# ") or (row[0].endswith(":") and len(row) > 2 and not any(row[2:]))
+
+
+def _has_two_header_rows(rows: list[list[str]]) -> bool:
+    """A spreadsheet's merged cell over several columns is saved as its name and then empty cells."""
+    if len(rows) < 3 or len(rows[0]) != len(rows[1]):
+        return False
+    upper, lower, data = rows
+    spans = any(cell and not following for cell, following in pairwise(upper)) and all(lower[1:])
+    # One empty name alone is more often an index column or a trailing delimiter.
+    return spans and upper.count("") > 1 and not _has_figure(lower) and _has_figure(data)
 
 
 def _is_header(cells: list[str], below: list[list[str]]) -> bool:

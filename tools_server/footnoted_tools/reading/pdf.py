@@ -18,7 +18,8 @@ from footnoted_tools.reading.pdf_text import write_out
 from footnoted_tools.reading.pdf_words import Stretch, Style, stretches
 
 MAX_PAGES = 10_000
-MAX_CHARS = 30_000_000
+MAX_CHARS = 15_000_000
+"""Each takes about 90 bytes while the layout is worked out, and all must fit the worker's memory."""
 
 _DAMAGED = "It is a damaged or incomplete PDF. Get another copy."
 _OCR = "Add a text layer with an OCR program such as ocrmypdf"

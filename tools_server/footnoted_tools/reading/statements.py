@@ -15,6 +15,7 @@ _POINTS_BACK = re.compile(
     r"it\b(?! is \w+ (?:to|that)\b))",
     re.I,
 )
+_ONLY_EMBEDS = re.compile(r"(?:!\[\[[^\[\]\n]+\]\]\s*)+")
 _LONGEST_CONTEXT = 45
 _LONGEST_EXAMPLE = 60
 
@@ -40,6 +41,8 @@ def statements(text: str, passage: Passage) -> list[Statement]:
             continue
         spans = sentence_spans(text, block.start, block.end)
         for position, (start, end) in enumerate(spans):
+            if _ONLY_EMBEDS.fullmatch(text, start, end):
+                continue
             context_start = start
             if _POINTS_BACK.match(text, start, end):
                 before = spans[position - 1] if position else _closing_sentence(found, passage, index)

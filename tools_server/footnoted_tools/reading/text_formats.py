@@ -14,6 +14,7 @@ from footnoted_tools.reading.rst import looks_like_rst, rst_as_blocks
 MAX_LINES = 1_000_000
 MAX_CHARS = 30_000_000
 """Of the result: JSON repeats its keys, and reStructuredText its substitutions."""
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
 _LABELS = {
     "markdown": r"\.(?:md|markdown|mdx)|/(?:x-)?markdown",
     "rst": r"\.(?:rst|rest)(?:\.txt)?|[/.](?:x-)?rst",
@@ -28,10 +29,11 @@ def read_text(source: str, label: str) -> Document:
         raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"It has more than {MAX_LINES:,} lines. Split it.")
     label = re.sub(r";\s*[\w-]+=.*", "", label.lower()).strip()
     kind = next((kind for kind, ending in _LABELS.items() if re.search(f"(?:{ending})$", label)), "")
-    document = read_json(source)
+    plain = _TERMINAL_COLOUR.sub("", source)
+    document = read_json(plain)
     if document is None and kind not in ("markdown", "rst"):
-        document = read_delimited(source, {"csv": ",", "tsv": "\t"}.get(kind))
-    document = document or _read_prose(source, kind)
+        document = read_delimited(plain, {"csv": ",", "tsv": "\t"}.get(kind))
+    document = document or _read_prose(plain, kind)
     if len(document.readable) > MAX_CHARS:
         raise ToolFailure("DOCUMENT_TOO_COMPLEX", f"Its text comes to more than {MAX_CHARS:,} characters. Split it.")
     return replace(document, raw=source)
