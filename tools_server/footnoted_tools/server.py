@@ -1,6 +1,7 @@
 """The MCP tools server: thin definitions over `Services`."""
 
 import logging
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
@@ -121,7 +122,7 @@ def _add_web_tools(server: MCPServer[None], services: Services) -> None:
             limitations.append(f"A {document.origin.upper()} file has no source text, so this is the readable format.")
         return PageWindow(
             **_window(page.content(format), start_index, max_chars),
-            **_described(document) | {"limitations": limitations},
+            **_described(replace(document, limitations=tuple(limitations))),
             final_url=page.final_url,
             sha256=text_hash(document.readable),
             retrieved_at=page.retrieved_at,

@@ -1,7 +1,6 @@
 """Reads cited pages through the guarded fetcher, each once, and tells one kind of failure from another."""
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,12 +20,7 @@ from footnoted_tools.services import Services
 _MAX_PARALLEL = 8
 # More would only queue, and a long Crawl-delay would use up their time.
 _MAX_PER_SITE = 2
-_WALL = re.compile(
-    r"just a moment|verify (?:that )?you are (?:a )?human|checking your browser|access denied|captcha|"
-    r"enable (?:javascript|cookies)|(?:log|sign) ?in to (?:continue|read|view)|subscribe to (?:continue|read)",
-    re.I,
-)
-_LONGEST_WALL = 600
+_REFUSALS = (401, 402, 403, 407, 429, 451, 999)
 
 
 @dataclass(frozen=True)
@@ -57,12 +51,9 @@ async def read_pages(urls: Iterable[str], services: Services, progress: Progress
             return Unread(None, "A report cannot have local files read. For a brief, use: research export")
         try:
             async with sites[url.partition("//")[2].partition("/")[0].lower()], slots:
-                page = await tools.fetch_page(url)
+                return await tools.fetch_page(url)
         except ToolFailure as failure:
             return Unread(_obstacle(failure), failure.message)
-        if len(page.content) < _LONGEST_WALL and _WALL.search(f"{page.title} {page.content}"):
-            return Unread("blocked page", "It shows a login or a test for robots. Open it in a browser.")
-        return page
 
     async with Client(build_server(services)) as client:
         return dict(zip(distinct, await asyncio.gather(*(read(url, Tools(client)) for url in distinct)), strict=True))
@@ -74,15 +65,7 @@ def _obstacle(failure: ToolFailure) -> Obstacle | None:
         return None
     if failure.code == "ROBOTS_DISALLOWED":
         return "no answer" if failure.retryable and status != 429 else "blocked page"
-    if failure.code in ("URL_BLOCKED", "PAGE_BLOCKED", "EMPTY_CONTENT") or status in (
-        401,
-        402,
-        403,
-        407,
-        429,
-        451,
-        999,
-    ):
+    if failure.code in ("URL_BLOCKED", "PAGE_BLOCKED", "EMPTY_CONTENT") or status in _REFUSALS:
         return "blocked page"
     return (
         "no answer" if failure.code in ("UPSTREAM_TIMEOUT", "INTERNAL_ERROR") or (status or 0) >= 500 else "dead link"

@@ -88,7 +88,7 @@ def test_summary_comes_first_and_then_the_worst(verify, site, with_nli):
 - Seepage at the Orlen dam has been stable since 2019.
   - <http://site/report>
 """)
-    assert sorted(request.path for request in site.requests) == ["/gone", "/refuses", "/report"]
+    assert sorted(request.path for request in site.page_requests) == ["/gone", "/refuses", "/report"]
 
 
 @pytest.mark.parametrize(("newline", "encoding"), [("\r\n", "utf-8-sig"), ("\r\n", "utf-16"), ("\r", "cp1252")])

@@ -85,7 +85,7 @@ async def test_a_second_name_for_an_address_needs_its_own_certificate(tools, sec
         await server.call("fetch_page", url=secure_site.url)
     error = await server.error("fetch_page", url=f"https://localhost:{secure_site.port}/")
     assert "another name" in error["message"]
-    assert len(secure_site.requests) == already_connected
+    assert len(secure_site.page_requests) == already_connected
 
 
 async def test_a_server_that_does_not_speak_the_protocol(tools, raw_server):
@@ -102,7 +102,7 @@ async def test_http_goes_through_the_proxy_with_its_password(tools, site):
     web, proxy = site(Response("Direct.")), site(Response("By proxy."))
     server = tools(proxy=f"http://me:hunter2@127.0.0.1:{proxy.port}")
     assert (await server.call("fetch_page", url=web.url))["content"] == "By proxy."
-    [request] = proxy.requests
+    request = proxy.requests[-1]
     assert request.headers["host"] == f"127.0.0.1:{web.port}"
     assert request.headers["proxy-authorization"] == f"Basic {base64.b64encode(b'me:hunter2').decode()}"
 
@@ -117,7 +117,7 @@ async def test_https_is_tunnelled_through_the_proxy(tools, secure_site, raw_serv
 
     server = tools(proxy=f"http://{await raw_server(tunnel)}")
     assert (await server.call("fetch_page", url=secure_site.url))["content"] == "Secure."
-    assert asked == [["CONNECT", f"127.0.0.1:{secure_site.port}"]]
+    assert asked == [["CONNECT", f"127.0.0.1:{secure_site.port}"]] * len(secure_site.requests)
 
 
 @pytest.mark.parametrize("scheme", ["socks5", "socks5h"])

@@ -4,16 +4,14 @@ import itertools
 import threading
 import tracemalloc
 import zlib
-from types import SimpleNamespace
 
 import pytest
 from inline_snapshot import snapshot
 
 from footnoted_evals.loopback.server import Response
-from footnoted_tools.errors import ToolFailure
+from footnoted_tools.settings import MAX_PAGE_BYTES
 from footnoted_tools.web import fetch
-from footnoted_tools.web.client import MAX_BODY_BYTES, HttpClient, Reply
-from tests.tools_server.helpers import NOW, redirect
+from tests.tools_server.helpers import redirect
 
 pytestmark = pytest.mark.anyio
 
@@ -21,14 +19,6 @@ ARTICLE = """<!doctype html><title>Tides</title><meta property="og:site_name" co
 <meta property="article:published_time" content="2029-05-06T07:00:00Z"><nav><a href="/">Home</a></nav>
 <main><h1>Tides</h1><p>The <b>moon</b> causes <a href="/more">most</a> of the tide.</p></main>"""
 TEXT = b"The moon causes most of the tide."
-
-
-@pytest.fixture
-async def hurried():
-    """Builds a fetcher with a short time limit."""
-    client = HttpClient()
-    yield lambda seconds=0.3: fetch.Fetcher(client, lambda: NOW, seconds)
-    await client.aclose()
 
 
 async def test_a_page_in_each_format(tools, site):
@@ -79,9 +69,9 @@ The moon causes most of the tide.\
 
 async def test_requests_are_gets_that_name_the_tool_and_keep_no_cookies(tools, site):
     web, server = site(Response(TEXT, headers={"Set-Cookie": "id=1"})), tools(contact="me@example.org\n(René)")
-    for _ in range(2):
-        await server.call("fetch_page", url=web.url)
-    request = web.requests[1]
+    for path in "ab":
+        await server.call("fetch_page", url=f"{web.url}/{path}")
+    request = web.page_requests[1]
     assert request.method == "GET"
     assert request.headers["user-agent"].startswith("Footnoted/")
     assert "me@example.org" in request.headers["user-agent"]
@@ -127,7 +117,7 @@ async def test_five_redirects_are_followed_and_not_six(tools, site):
     assert (await server.call("fetch_page", url=f"{web.url}/5"))["final_url"] == f"{web.url}/0"
     web.requests.clear()
     assert (await server.error("fetch_page", url=f"{web.url}/6"))["code"] == "TOO_MANY_REDIRECTS"
-    assert len(web.requests) == 6
+    assert len(web.page_requests) == 6
 
 
 async def test_a_redirect_to_a_path_in_raw_utf8(tools, site):
@@ -186,16 +176,16 @@ async def test_a_body_that_cannot_be_read_whole_is_a_failure(tools, site, respon
 
 
 async def test_ten_mebibytes_are_read_and_not_a_byte_more(tools, site):
-    assert MAX_BODY_BYTES == 10 * 2**20
+    assert MAX_PAGE_BYTES == 10 * 2**20
 
     def answer(request):
         return Response(gzip.compress(b"a" * int(request.path[1:]), 1), headers={"Content-Encoding": "gzip"})
 
     web, server = site(answer), tools()
-    last = await server.call("fetch_page", url=f"{web.url}/{MAX_BODY_BYTES}", start_index=MAX_BODY_BYTES - 2)
+    last = await server.call("fetch_page", url=f"{web.url}/{MAX_PAGE_BYTES}", start_index=MAX_PAGE_BYTES - 2)
     assert last["content"] == "aa"
-    error = await server.error("fetch_page", url=f"{web.url}/{MAX_BODY_BYTES + 1}")
-    assert (error["code"], error["details"]) == ("RESPONSE_TOO_LARGE", {"limit_bytes": MAX_BODY_BYTES})
+    error = await server.error("fetch_page", url=f"{web.url}/{MAX_PAGE_BYTES + 1}")
+    assert (error["code"], error["details"]) == ("RESPONSE_TOO_LARGE", {"limit_bytes": MAX_PAGE_BYTES})
 
 
 async def test_an_endless_body_is_cut_off(tools, site):
@@ -214,11 +204,11 @@ async def test_a_compression_bomb_is_never_inflated(tools, site):
     finally:
         tracemalloc.stop()
     assert error["code"] == "RESPONSE_TOO_LARGE"
-    assert peak < 5 * MAX_BODY_BYTES
+    assert peak < 5 * MAX_PAGE_BYTES
 
 
 @pytest.mark.parametrize("stall", ["headers", "body"])
-async def test_a_slow_server_meets_the_time_limit(tools, hurried, site, stall):
+async def test_a_slow_server_meets_the_time_limit(tools, site, stall):
     def drip():
         while not web.stopping.wait(0.02):
             yield b"a"
@@ -228,29 +218,23 @@ async def test_a_slow_server_meets_the_time_limit(tools, hurried, site, stall):
             web.stopping.wait()
         return Response(drip())
 
-    web, server = site(answer), tools()
-    server.services.fetcher = hurried()
+    web, server = site(answer), tools(fetch_timeout=0.5)
     error = await server.error("fetch_page", url=web.url)
     assert (error["code"], error["retryable"]) == ("UPSTREAM_TIMEOUT", True)
 
 
-async def test_all_hops_share_thirty_seconds(monkeypatch):
-    allowed = []
+async def test_all_hops_share_one_time_limit(tools, site):
+    def answer(request):
+        web.stopping.wait(0.3)
+        return redirect(f"{request.path}x") if len(request.path) < 4 else Response(TEXT)
 
-    async def request(url, *, seconds, accept):
-        allowed.append(seconds)
-        return Reply(url, 302, {}, None, b"", "/next") if len(allowed) < 3 else Reply(url, 404, {}, None, b"")
-
-    monkeypatch.setattr(fetch, "time", SimpleNamespace(monotonic=lambda: 8 * len(allowed)))
-    with pytest.raises(ToolFailure, match="404"):
-        await fetch.Fetcher(SimpleNamespace(request=request), lambda: NOW).fetch("http://site.test/")
-    assert allowed == [30, 22, 14]
+    web = site(answer)
+    assert (await tools(fetch_timeout=1).error("fetch_page", url=web.url))["code"] == "UPSTREAM_TIMEOUT"
 
 
-async def test_reading_the_page_counts_towards_the_time_limit(tools, hurried, site, monkeypatch):
-    released, server = threading.Event(), tools()
+async def test_reading_the_page_counts_towards_the_time_limit(tools, site, monkeypatch):
+    released, server = threading.Event(), tools(fetch_timeout=1)
     monkeypatch.setattr(fetch, "read_document", lambda *arguments, **keywords: released.wait(5))
-    server.services.fetcher = hurried()
     error = await server.error("fetch_page", url=site(Response(TEXT)).url)
     released.set()
     assert error["code"] == "UPSTREAM_TIMEOUT"
@@ -260,7 +244,7 @@ async def test_windows_join_up_though_the_page_changes(tools, site):
     def version(number):
         return f"Version {number} 😀 月. " * 20
 
-    web, server = site(lambda _: Response(version(len(web.requests)))), tools()
+    web, server = site(lambda _: Response(version(len(web.page_requests)))), tools(cache_lifetime=0)
     windows = [await server.call("fetch_page", url=web.url, max_chars=70)]
     while windows[-1]["truncated"]:
         windows.append(
@@ -274,7 +258,9 @@ async def test_windows_join_up_though_the_page_changes(tools, site):
 
 
 async def test_windows_join_up_when_continued_from_the_final_url(tools, site):
-    web = site(lambda request: redirect("/new") if request.path == "/" else Response(f"Version {len(web.requests)}"))
+    web = site(
+        lambda request: redirect("/new") if request.path == "/" else Response(f"Version {len(web.page_requests)}")
+    )
     server = tools()
     first = await server.call("fetch_page", url=web.url, max_chars=4)
     rest = await server.call("fetch_page", url=first["final_url"], start_index=first["next_index"])

@@ -1,12 +1,16 @@
 """The guard, on a made-up network: nothing here opens a socket or asks DNS."""
 
+from pathlib import Path
+
 import httpcore
 import pytest
 
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.settings import ToolSettings
 from footnoted_tools.web.client import HttpClient
 from footnoted_tools.web.fetch import Fetcher
 from footnoted_tools.web.guard import AddressGuard, checked_url
+from footnoted_tools.web.robots import Robots
 from tests.tools_server.helpers import NOW
 
 pytestmark = pytest.mark.anyio
@@ -49,12 +53,23 @@ class Network(httpcore.AsyncNetworkBackend):
 
     async def outcome(self, url="http://site.test/", allow_private=False):
         client = HttpClient(guard=AddressGuard(allow_private=allow_private, resolver=self.resolve), network=self)
+        settings = ToolSettings(home=Path("unused"), cache_bytes=0, host_spacing=0)
         try:
-            return (await Fetcher(client, lambda: NOW).fetch(url)).raw
+            return (await Fetcher(client, settings, lambda: NOW).fetch(url)).document.raw
         except ToolFailure as failure:
             return f"{failure.code}: {failure.message}"
         finally:
             await client.aclose()
+
+
+@pytest.fixture
+def without_robots(monkeypatch):
+    """So that the scripted look-ups and replies are those of the page itself."""
+
+    async def admit(self, url):
+        return 0
+
+    monkeypatch.setattr(Robots, "admit", admit)
 
 
 async def verdict(address, allow_private):
@@ -89,7 +104,7 @@ async def test_the_answer_is_judged_whatever_the_name(host):
     assert not network.connected
 
 
-async def test_the_connection_goes_to_the_judged_address():
+async def test_the_connection_goes_to_the_judged_address(without_robots):
     network = Network([[PUBLIC], ["10.0.0.1"]])
     assert await network.outcome("https://bücher.test:8443/") == "Hello"
     assert (network.looked_up, network.connected) == (["xn--bcher-kva.test"], [(PUBLIC, 8443)])
@@ -102,14 +117,21 @@ async def test_one_private_address_among_public_ones_refuses_the_host():
 
 
 @pytest.mark.parametrize("last_hop", ["inner.test", "site.test"], ids=["another name", "a name that changed"])
-async def test_every_hop_is_judged(last_hop):
+async def test_every_hop_is_judged(without_robots, last_hop):
     hops = [moved_to("http://second.test/"), moved_to(f"http://{last_hop}/admin")]
     network = Network([[PUBLIC], [OTHER_PUBLIC], ["192.168.1.1"]], hops)
     assert (await network.outcome()).startswith(f"URL_BLOCKED: {last_hop} resolves to 192.168.1.1")
     assert network.connected == [(PUBLIC, 80), (OTHER_PUBLIC, 80)]
 
 
-async def test_the_next_address_is_tried_when_one_has_no_route():
+@pytest.mark.parametrize("robots", [PAGE, moved_to("http://site.test/rules")], ids=["the page", "its redirect"])
+async def test_what_follows_robots_txt_is_judged_anew(robots):
+    network = Network([[PUBLIC], ["192.168.1.1"]], [robots])
+    assert (await network.outcome()).startswith("URL_BLOCKED")
+    assert network.connected == [(PUBLIC, 80)]
+
+
+async def test_the_next_address_is_tried_when_one_has_no_route(without_robots):
     network = Network([[PUBLIC_V6, PUBLIC]], [httpcore.ConnectTimeout(), PAGE])
     assert await network.outcome() == "Hello"
     assert network.connected == [(PUBLIC_V6, 80), (PUBLIC, 80)]

@@ -150,7 +150,8 @@ class PageCache:
                     with open_database(self._path, [_SCHEMA], wait=_LOCK_WAIT_SECONDS, shrinking=True) as database:
                         # A power cut can then damage the file, which costs less than a flush for every page.
                         database.execute("PRAGMA synchronous = OFF")
-                        return work(database)
+                        work(database)
+                    return
                 except (sqlite3.Error, StoreError, OSError, zlib.error, ValueError, TypeError, KeyError) as error:
                     logger.info("The page cache %s could not be used: %s", self._path, error)
                     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:

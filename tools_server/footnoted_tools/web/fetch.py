@@ -12,7 +12,7 @@ import httpx
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document
-from footnoted_tools.reading.formats import read_document
+from footnoted_tools.reading.formats import read_document, warm_up
 from footnoted_tools.results import PageFormat
 from footnoted_tools.settings import ToolSettings
 from footnoted_tools.threads import in_thread
@@ -27,6 +27,7 @@ from footnoted_tools.web.walls import refuse_wall
 
 _ACCEPT = "text/html,application/xhtml+xml,text/markdown;q=0.9,text/plain;q=0.8,*/*;q=0.1"
 _SIZE_SETTINGS = ("RESEARCH_MAX_PAGE_MB", "RESEARCH_MAX_PDF_MB")
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 _HELD_CHARS = 60_000_000
 _HELD_PAGES = 256
 _REPORT_SECONDS = 0.1
@@ -112,12 +113,14 @@ class Fetcher:
         return None
 
     async def _live_page(self, url: httpx.URL, known: Copy | None, budget: Budget) -> Page:
+        # The reader's process starts while the site answers.
+        await in_thread(warm_up)
         *redirects, copy = await self._follow_redirects(url, known, budget)
         landed = httpx.URL(copy.url)
         page = await self._read(copy, budget.left)
         if redirects and is_login(url, landed, copy.body, page.document.readable):
             message = f"{host_of(url)} redirected to a login page. Open it in a browser, or try another source."
-            raise ToolFailure("PAGE_BLOCKED", message)
+            raise ToolFailure("PAGE_BLOCKED", message, details={"wall": "login"})
         await self._cache.keep([*redirects, copy])
         return page
 
@@ -159,14 +162,16 @@ class Fetcher:
             fingerprint = f"{hashlib.sha256(copy.body).hexdigest()} {label}"
             if held and (held.final_url, held.fingerprint) == (copy.url, fingerprint):
                 return Page(copy.url, held.document, copy.retrieved_at, fingerprint)
-            document = read_document(copy.body, label=label, charset=copy.charset, url=copy.url)
+            # With a limit of its own, or a worker would go on with a document that nobody waits for.
+            document = read_document(copy.body, label=label, charset=copy.charset, url=copy.url, seconds=seconds + 1)
             refuse_wall(document)
             return Page(copy.url, document, copy.retrieved_at, fingerprint)
 
         try:
             return await asyncio.wait_for(in_thread(read), seconds)
         except TimeoutError as error:
-            message = f"The page at {host_of(httpx.URL(copy.url))} took too long to read. Try another source."
+            host = host_of(httpx.URL(copy.url))
+            message = f"The page at {host} took too long to read. Try another source, or raise RESEARCH_FETCH_TIMEOUT."
             raise ToolFailure("UPSTREAM_TIMEOUT", message) from error
 
     def _hold(self, url: str, page: Page) -> Page:
@@ -189,11 +194,11 @@ def _is_disallowed(failure: ToolFailure) -> bool:
 
 
 def _refuse_error(reply: Reply) -> None:
-    if reply.headers.get("cf-mitigated", "").lower() == "challenge":
+    if any(reply.headers.get(name, "").lower() in ("challenge", "captcha") for name in _CHALLENGE_HEADERS):
         raise ToolFailure(
             "PAGE_BLOCKED",
             f"{host_of(reply.url)} answered with a test for robots. Open it in a browser, or try another source.",
-            details={"status": reply.status},
+            details={"status": reply.status, "wall": "robot test"},
         )
     if reply.location is None:
         reply.raise_for_status(
