@@ -24,6 +24,7 @@ def load(tmp_path, monkeypatch):
 
 def test_defaults(load, home, monkeypatch):
     monkeypatch.delenv("RESEARCH_LOCAL_MODELS")
+    monkeypatch.delenv("RESEARCH_HOST_SPACING")
     assert load() == ToolSettings(home=home, providers=("duckduckgo", "wikipedia"))
 
 
