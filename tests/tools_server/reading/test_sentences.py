@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from footnoted_tools.ranking.tokens import count_words
 from footnoted_tools.reading.sentences import sentence_spans
 
 
@@ -33,3 +34,8 @@ def test_sentences_are_found_at_their_offsets(sentences):
 def test_spans_are_in_order_and_lose_no_letter(text):
     joined = "".join(text[start:end] for start, end in sentence_spans(text))
     assert [char for char in joined if char.isalnum()] == [char for char in text if char.isalnum()]
+
+
+@pytest.mark.parametrize("text", ["cre\u0300me bru\u0302le\u0301e", "كَتَبَ الوَلَدُ", "हिन्दी किताब"])
+def test_a_combining_mark_does_not_split_a_word(text):
+    assert count_words(text) == 2

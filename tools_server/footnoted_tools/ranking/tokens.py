@@ -10,7 +10,8 @@ import Stemmer
 from footnoted_tools.ranking.stopwords import stopwords_for
 
 # \w leaves out the combining marks of Arabic, Indic and Thai words.
-_LETTERS = r"[\w\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e00-\u0e7f]+"
+_MARKS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTERS = rf"[\w{_MARKS}\u0e00-\u0e7f]+"
 _UNSPACED = r"\u0e00-\u0e7f\u3005\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _WORD = re.compile(
     rf"(?:(?<![^\W{_UNSPACED}])(?<!-)--?(?=[a-z]))?"
@@ -18,7 +19,7 @@ _WORD = re.compile(
 )
 _GRAM_RUN = re.compile(rf"([{_UNSPACED}\uac00-\ud7af]+)")
 _UNSPACED_CHAR = re.compile(rf"[{_UNSPACED}]")
-_BUDGET_WORD = re.compile(rf"[^\W{_UNSPACED}]+")
+_BUDGET_WORD = re.compile(rf"(?:[^\W{_UNSPACED}]++|[{_MARKS}])++")
 _LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 _ACCENTS = re.compile(r"[\u0300-\u036f\u064b-\u065f]")
 _SAME_LETTER = str.maketrans("łøđı", "lodi")
