@@ -21,7 +21,7 @@ _READERS = {
 }
 # A shorter text is read sooner than a worker starts.
 _LONG_TEXT = 250_000
-_HTML_MODULES = ("footnoted_tools.reading.html", "footnoted_tools.reading.html.content")
+_HTML_MODULE = "footnoted_tools.reading.html"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06", b"PK\x07\x08")
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 # Each signature is long enough that no text begins with it.
@@ -75,7 +75,7 @@ def read_document(
 
 def warm_up() -> None:
     """Start a worker and return at once. Call it before waiting for a document's bytes."""
-    pool.warm_up(*_HTML_MODULES)
+    pool.warm_up(_HTML_MODULE)
 
 
 def read_text_file(path: Path) -> str:

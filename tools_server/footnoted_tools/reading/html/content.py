@@ -22,6 +22,7 @@ _TRIMMINGS = bits_of("comments", "reviews", "byline", "caption", "widget", "nosc
 _NEVER_CONTENT = bits_of("dialog", "advert")
 _BODY, _COMMENTS, _NOSCRIPT = map(bits_of, ("body", "comments", "noscript"))
 _MOSTLY_LINKS = 0.7
+_FEW_LINKS = 6
 _SURE = 0.9
 _OUTSIDE_THE_ARTICLE = 0.8
 _SMALL_PAGE = 1500
@@ -37,14 +38,17 @@ def choose_content(parsed: ParsedPage, trees: Trees | None = None) -> list[int]:
     kept = likely >= _best_threshold(page, likely)
     if parsed.declared.is_article:
         kept &= _within_article(page, likely) | (likely > _OUTSIDE_THE_ARTICLE)
-    kept = _with_whole_lists(page, kept)
+    kept = _with_whole_lists(page, kept | _reference_matter(page, kept))
     kept |= _rest_of_the_text(page, kept)
 
     # The trees have seen few small pages, and on those the markup says enough.
     if page.size.sum() < _SMALL_PAGE or page.size[kept].sum() < _ALMOST_NOTHING:
-        plain = _plain(page, title)
+        outside_furniture = _outside_furniture(page, title)
+        plain = outside_furniture & _not_links(page)
         kept = plain if page.size.sum() < _SMALL_PAGE else kept | plain
-        kept = kept if kept.any() else page.linked > 0
+        if not kept.any() or (not page.prose[kept].any() and np.count_nonzero(outside_furniture & ~kept) >= _FEW_LINKS):
+            # With no prose, the page is its links, as in an index or a shop's shelf.
+            kept = outside_furniture if outside_furniture.any() else page.linked > 0
     if title is not None:
         kept[title] = True
     return list(map(int, np.flatnonzero(_with_headings(page, kept, likely))))
@@ -73,6 +77,13 @@ def _within_article(page: Page, likely: Floats) -> Mask:
     return _mask(page, _smallest_with_most(page, sure) if sure.sum() > 500 else -1)
 
 
+def _reference_matter(page: Page, kept: Mask) -> Mask:
+    """Code and definitions from where the text begins to where it ends. Furniture has next to none."""
+    within = np.maximum.accumulate(kept) & np.maximum.accumulate(kept[::-1])[::-1]
+    found = [block.kind == "code" or block.marker.startswith(":") for block in page.blocks]
+    return np.asarray(within & found & (page.linked < _MOSTLY_LINKS * page.size))
+
+
 def _with_whole_lists(page: Page, kept: Mask) -> Mask:
     """A table or a list is kept or dropped as one."""
     groups = np.zeros(len(kept), dtype=np.int64)
@@ -98,15 +109,19 @@ def _rest_of_the_text(page: Page, kept: Mask) -> Mask:
     return np.asarray(rest & [block.tag != "div" or block.text.endswith((".", "。")) for block in page.blocks])
 
 
-def _plain(page: Page, title: int | None) -> Mask:
-    plain = np.asarray((page.linked < _MOSTLY_LINKS * page.size) | [block.kind != "paragraph" for block in page.blocks])
+def _not_links(page: Page) -> Mask:
+    return np.asarray((page.linked < _MOSTLY_LINKS * page.size) | [block.kind != "paragraph" for block in page.blocks])
+
+
+def _outside_furniture(page: Page, title: int | None) -> Mask:
+    outside = np.ones(len(page.blocks), dtype=bool)
     for box, size in zip(page.boxes, page.box_size.tolist(), strict=True):
         # Sites wrap the whole page in a form, or in a class such as "sidebar-layout".
         wraps_page = size > 0.7 * page.box_size[-1] and not box.roles & _NEVER_CONTENT
         holds_title = title is not None and box.first <= title < box.last
         if box.roles & (_FURNITURE | _COMMENTS | _NOSCRIPT) and not (wraps_page or holds_title):
-            plain[box.first : box.last] = False
-    return plain
+            outside[box.first : box.last] = False
+    return outside
 
 
 def _with_headings(page: Page, kept: Mask, likely: Floats) -> Mask:

@@ -51,9 +51,9 @@ _LONGEST_DATELINE = 120
 
 
 def find_dates(
-    declared: Declared, tree: LexborHTMLParser, opening: Sequence[Block], url: str | None
+    declared: Declared, tree: LexborHTMLParser, opening: Sequence[Block], closing: Sequence[Block], url: str | None
 ) -> tuple[str | None, str | None]:
-    """`opening` is the blocks around the title, where a dateline stands."""
+    """`opening` is the blocks around the title, where a dateline stands. `closing` is those around the text's end."""
     shown = list(_datelines(opening))
 
     def published() -> Iterator[object]:
@@ -73,6 +73,7 @@ def find_dates(
         yield from declared.values(*_MODIFIED_NAMES)
         yield from (day for day, is_change in shown if is_change)
         yield from _marked(tree, "[itemprop~=dateModified], time.updated")
+        yield from (day for day, is_change in _datelines(closing) if is_change)
 
     return _first_day(published()), _first_day(modified())
 
@@ -96,7 +97,9 @@ def _datelines(blocks: Sequence[Block]) -> Iterator[tuple[str, bool]]:
         start = 0
         for day, found in _days(line):
             is_change = bool(_CHANGED.search(line, start, found.start()))
-            is_alone = len(block.text) - len(found[0]) < 35 and not block.text.endswith(".") and block.kind != "heading"
+            is_alone = (
+                len(block.text) - len(found[0]) < 35 and not block.text.endswith(".") and block.tag not in ("h1", "h2")
+            )
             if is_change or is_alone or (_PUBLISHED.search(line) and not line.endswith(".")):
                 yield day, is_change
             start = found.end()

@@ -44,6 +44,11 @@ class Declared:
     def is_article(self) -> bool:
         return ("article" in self.types or "blogposting" in self.types) and not self.is_discussion
 
+    @property
+    def summary(self) -> str:
+        stated = [*self.values("description", "og:description"), *map(_clean, self.properties("description")[:3])]
+        return " ".join(stated)
+
     @cached_property
     def types(self) -> str:
         return " ".join([*self.values("og:type"), *map(str, self.properties("@type"))]).lower()
@@ -67,6 +72,8 @@ def read_declared(tree: LexborHTMLParser) -> Declared:
         except (ValueError, RecursionError):
             # Hand-written JSON-LD is often broken, and its dates still good.
             things.append(dict(re.findall(r'"(date\w{1,12})"\s*:\s*"([^"]{1,60})"', script.text())))
+    if b"schema.org/DiscussionForumPosting" in tree.raw_html and tree.css_first("[itemtype$=DiscussionForumPosting]"):
+        things.append({"@type": "DiscussionForumPosting"})
     title = tree.css_first("head > title") or tree.css_first("body > title")
     return Declared(meta, sorted(things, key=lambda thing: not _is_work(thing)), _clean(title and title.text()))
 
@@ -123,6 +130,10 @@ def find_title(
     stated += map(_clean, declared.properties("headline", of_works=True))
     titles = [_without_site(title[:1000], publisher, url) for title in stated if title]
     wordings = [set(words(title)) for title in titles if not _is_site(title, publisher, url)]
+    # A manual sets its own name in an <h1> above every chapter, and last in the <title>.
+    *chapter, book = _SEPARATOR.split(declared.title_tag)
+    book = book if any(block.kind == "heading" and block.text in chapter for block in blocks) else ""
+    wordings += [set(words(chapter[0]))] if book else []
     best, position = 0.0, None
     for index, block in enumerate(blocks):
         # Even a perfect likeness would not put a lesser heading ahead of the best so far.
@@ -130,7 +141,7 @@ def find_title(
             continue
         if own := set(words(block.text)):
             likeness = max([2 * len(own & other) / (len(own) + len(other)) for other in wordings], default=0.4)
-            score = likeness + 0.6 * (block.tag == "h1")
+            score = likeness + 0.6 * (block.tag == "h1" and block.text != book)
             if score > max(best, 0.85 if wordings else 0.3) and not _is_site(block.text, publisher, url):
                 best, position = score, index
     if position is not None and (wordings or blocks[position].tag == "h1" or not titles):

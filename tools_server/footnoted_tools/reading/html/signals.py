@@ -151,7 +151,7 @@ def _of_main_text(page: Page, title: int) -> list[Floats]:
 def _of_text(blocks: Sequence[Block], declared: Declared) -> Floats:
     texts = [block.text for block in blocks]
     uses, first_use = Counter(texts), dict(zip(reversed(texts), range(len(texts) - 1, -1, -1), strict=True))
-    summary = " ".join(declared.values("description", "og:description"))
+    summary = declared.summary
     under_aside, is_aside = [], False
     for block in blocks:
         if block.kind == "heading":

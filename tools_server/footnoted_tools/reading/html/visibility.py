@@ -22,6 +22,7 @@ _HIDING_CLASSES = frozenset(
 _MAY_HIDE = frozenset(("style", "hidden", "aria-hidden", "id"))
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|contents)")
 _SIMPLE_SELECTOR = re.compile(r"(?:div|span|p)?([.#][\w-]+)")
+_ELEMENTS_OF_A_PAGE = 50
 _SMALL_STYLESHEET = 5000
 _FOLDED = re.compile(r"accordion|faq|tab-?pane|tab-?content", re.I)
 _MENU = re.compile(r"nav|menu|icon", re.I)
@@ -57,10 +58,12 @@ class Visibility:
         )
 
     def _is_whole_page(self, node: LexborNode) -> bool:
-        """Pages hide all of themselves while they load, or behind a dialog."""
-        if node.tag not in ("div", "main") or node.css_first("main, h1") is None:
+        """Pages hide all of themselves while they load, or behind a dialog. A planted paragraph is no such page."""
+        if node.tag not in ("div", "main") or node.css_first("main, h1, h2, h3") is None:
             return False
-        self._page_size = self._page_size or len(self._body.text(strip=True))
+        if node.css_first("main, h1") is None and len(node.css("div")) < _ELEMENTS_OF_A_PAGE:
+            return False
+        self._page_size = self._page_size or len((self._body.css_first("main") or self._body).text(strip=True))
         return len(node.text(strip=True)) > 0.6 * self._page_size
 
 
