@@ -8,7 +8,6 @@ the cross-validated figure.
 
 import argparse
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
@@ -24,12 +23,8 @@ from footnoted_tools import extract_html
 class Results:
     texts: list[str] = field(default_factory=list)
     seconds: float = 0.0
-
-
-_EXTRACTORS: dict[str, Callable[[LabelledPage], str]] = {
-    "Footnoted": lambda page: extract_html(page.html, page.url).text,
-    "trafilatura": lambda page: trafilatura.extract(page.html, url=page.url, include_comments=False) or "",
-}
+    further_seconds: float = 0.0
+    """For our other formats and the metadata."""
 
 
 def main() -> None:
@@ -55,26 +50,33 @@ def main() -> None:
     row("F1, articles", [run_f1(list(zip(found.texts[len(mixed) :], truths, strict=True))) for found in results])
     row("CPU seconds", [ours.seconds, theirs.seconds])
     row("CPU time, as a share of trafilatura's", [ours.seconds / theirs.seconds, 1])
+    row("- with our other formats and the metadata", [(ours.seconds + ours.further_seconds) / theirs.seconds, 1])
     for measure, values in _metadata_accuracy(mixed).items():
         row(measure, values)
     for f1, position in sorted(zip(scores[0], range(len(mixed)), strict=True))[: arguments.worst]:
         print(f"{f1:.2f} {mixed[position].id} {mixed[position].kind} {mixed[position].url}")
 
 
-def _run(pages: list[LabelledPage]) -> list[Results]:
-    results = [Results() for _ in _EXTRACTORS]
-    for extract in _EXTRACTORS.values():
-        extract(pages[0])  # Imports and models are loaded before the clock starts.
+def _run(pages: list[LabelledPage]) -> tuple[Results, Results]:
+    ours, theirs = Results(), Results()
+    # Imports and models are loaded before the clock starts.
+    extract_html(pages[0].html)
+    trafilatura.extract(pages[0].html)
     for page in pages:
-        for extract, found in zip(_EXTRACTORS.values(), results, strict=True):
-            started = time.process_time()
-            found.texts.append(extract(page))
-            found.seconds += time.process_time() - started
-    return results
+        started = time.process_time()
+        ours.texts.append(extract_html(page.html, page.url).text)
+        between = time.process_time()
+        theirs.texts.append(trafilatura.extract(page.html, url=page.url, include_comments=False) or "")
+        ours.seconds += between - started
+        theirs.seconds += time.process_time() - between
+    for page in pages:
+        extracted, started = extract_html(page.html, page.url), time.process_time()
+        extracted.document()
+        ours.further_seconds += time.process_time() - started
+    return ours, theirs
 
 
 def _metadata_accuracy(pages: list[LabelledPage]) -> dict[str, list[float]]:
-    """Not timed: trafilatura's time above is for the text alone, and ours for text, Markdown and metadata."""
     ours = [(found.title, found.published) for found in (extract_html(page.html, page.url) for page in pages)]
     theirs = [
         (found.title, found.date) for found in (trafilatura.extract_metadata(page.html, page.url) for page in pages)

@@ -56,7 +56,7 @@ def _cost(name: str, size: int) -> tuple[float, float]:
     extract_html(_article(5))
     before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     html, started = _SHAPES[name][0](size), time.process_time()
-    extract_html(html)
+    extract_html(html).document()
     return time.process_time() - started, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
 
 

@@ -21,9 +21,8 @@ import numpy as np
 
 from footnoted_evals.pages import LabelledPage, read_pages
 from footnoted_evals.scores.extraction import run_f1, word_f1
-from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.html.content import choose_content
-from footnoted_tools.reading.html.extract import as_document
+from footnoted_tools.reading.html.extract import Extracted
 from footnoted_tools.reading.html.parsing import ParsedPage, parse_page
 from footnoted_tools.reading.html.signals import Floats, Page, block_signals
 from footnoted_tools.reading.html.structure import Block
@@ -68,8 +67,8 @@ def main() -> None:
     ]
     held_out = [Trees.of(_fit([example for other, example in examples if other != fold])) for fold in range(FOLDS)]
 
-    def extract(page: LabelledPage) -> Document:
-        return as_document(parsed[page.id], choose_content(parsed[page.id], held_out[_fold(page)]), page.url)
+    def extract(page: LabelledPage) -> Extracted:
+        return Extracted(parsed[page.id], choose_content(parsed[page.id], held_out[_fold(page)]), page.url)
 
     mixed, articles = ([(extract(page), page) for page in pages] for pages in sets.values())
     for format in ("text", "readable"):

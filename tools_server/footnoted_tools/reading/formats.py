@@ -14,7 +14,7 @@ from footnoted_tools.reading.text_formats import read_text
 READING_SECONDS = 180.0
 
 _READERS = {
-    "html": "footnoted_tools.reading.html:extract_html",
+    "html": "footnoted_tools.reading.html:read_html",
     "pdf": "footnoted_tools.reading.pdf:read_pdf",
     "docx": "footnoted_tools.reading.docx:read_docx",
     "text": "footnoted_tools.reading.text_formats:read_text",

@@ -74,7 +74,8 @@ def _roles_in(names: str) -> int:
 def _roles_of_name(name: str) -> int:
     if name.startswith(_DESCRIBES) or ":" in name or "[" in name:
         return 0
-    bits = 0
+    bits, lower = 0, name.lower()
     for word in _WORD.findall(name):
         bits |= _BITS.get(word.lower(), 0)
-    return bits | _BODY_BIT if _BODY.search(name.lower()) else bits
+    may_be_body = "body" in lower or "content" in lower or "text" in lower
+    return bits | _BODY_BIT if may_be_body and _BODY.search(lower) else bits
