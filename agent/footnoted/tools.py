@@ -12,8 +12,8 @@ from footnoted.journal import Journal
 from footnoted.record import Read, RunRecord
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.results import DocResults, DocWindow, PageWindow, SearchResults
-from footnoted_tools.server import MAX_WINDOW_CHARS
 from footnoted_tools.store import text_hash
+from footnoted_tools.tool_groups.arguments import MAX_WINDOW_CHARS
 
 Result = TypeVar("Result", bound=BaseModel)
 Window = TypeVar("Window", PageWindow, DocWindow)

@@ -19,6 +19,13 @@ Code = Literal[
     "NOTES_NOT_CONFIGURED",
     "DOC_NOT_FOUND",
     "DOC_UNREADABLE",
+    "PACK_NOT_FOUND",
+    "RUN_NOT_FOUND",
+    "RUN_FAILED",
+    "NOTE_EXISTS",
+    "NOTE_NOT_SAVED",
+    "STORE_UNAVAILABLE",
+    "SERVER_BUSY",
     "INTERNAL_ERROR",
 ]
 
@@ -39,6 +46,13 @@ _CATEGORIES: dict[Code, str] = {
     "NOTES_NOT_CONFIGURED": "configuration",
     "DOC_NOT_FOUND": "not_found",
     "DOC_UNREADABLE": "content",
+    "PACK_NOT_FOUND": "not_found",
+    "RUN_NOT_FOUND": "not_found",
+    "RUN_FAILED": "upstream",
+    "NOTE_EXISTS": "input",
+    "NOTE_NOT_SAVED": "configuration",
+    "STORE_UNAVAILABLE": "configuration",
+    "SERVER_BUSY": "limit",
     "INTERNAL_ERROR": "internal",
 }
 

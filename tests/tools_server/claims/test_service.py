@@ -23,7 +23,7 @@ async def test_claims_are_checked_against_text_or_a_page_that_is_fetched_once(to
         (False, "unreachable", ""),
         (False, "unsupported", ""),
     ]
-    assert len(page.requests) == 1
+    assert len(page.page_requests) == 1
     assert "RESEARCH_LOCAL_MODELS is off" in found["limitations"][0]
 
 
