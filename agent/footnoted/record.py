@@ -38,5 +38,6 @@ class RunRecord(BaseModel):
     draft: list[DraftedSentence] = []
     brief: Brief | None = None
     error: str | None = None
+    is_saved: bool = Field(default=False, exclude=True)
     texts: dict[str, str] = Field(default={}, exclude=True, repr=False)
     """Source texts by hash. They are stored once, beside the records."""

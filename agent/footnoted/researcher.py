@@ -6,9 +6,8 @@ import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import asdict
+from importlib import import_module
 from typing import Self
-
-from mcp import Client
 
 from footnoted.author import Author
 from footnoted.brief import Brief
@@ -22,11 +21,12 @@ from footnoted.runs import RunStore
 from footnoted.settings import Settings, without_credentials
 from footnoted.steps.checking import Checking
 from footnoted.steps.gather import Reach
-from footnoted.tools import Tools
+from footnoted.tools import TOOLS_USED, Tools, connected
 from footnoted.tracing import Tracer
 from footnoted_tools.errors import StoreError
 from footnoted_tools.server import build_server
 from footnoted_tools.services import Clock, Services, now
+from footnoted_tools.threads import in_thread
 
 Folder = str | os.PathLike[str]
 
@@ -80,7 +80,9 @@ class Researcher:
         *,
         progress: Progress | None = None,
         clock: Clock = now,
+        services: Services | None = None,
     ) -> None:
+        """`services` are shared with their owner, who closes them."""
         self.interrupted = False
         self._options = options
         self._settings = settings = settings or Settings.load(options)
@@ -88,21 +90,21 @@ class Researcher:
             raise UsageError("With --no-web there is nothing to read. Add --notes DIR or --url URL.")
         self.store = RunStore(settings.tools.home)
         self._progress = progress or (lambda message: None)
-        self._services = Services(settings.tools, clock)
-        self._client = Client(build_server(self._services))
+        self._tracer = Tracer(settings)
+        self._owns_services = services is None
+        self._services = services or Services(settings.tools, clock)
+        self._server = build_server(self._services, tools=TOOLS_USED)
         self._deadlines: set[Deadline] = set()
 
     async def __aenter__(self) -> Self:
-        self._tracer = Tracer(self._settings)
-        await self._client.__aenter__()
         return self
 
     async def __aexit__(self, *raised: object) -> None:
-        # The exception is not passed in, or the MCP client would wrap it in an ExceptionGroup.
-        try:
-            await self._client.__aexit__(None, None, None)
-        finally:
-            self._tracer.close()
+        await self.aclose()
+
+    async def aclose(self) -> None:
+        self._tracer.close()
+        if self._owns_services:
             await self._services.aclose()
 
     def interrupt(self) -> None:
@@ -112,70 +114,83 @@ class Researcher:
             deadline.interrupt()
 
     async def ask(self, topic: str) -> Brief:
-        options, settings = self._options, self._settings
-        record = self._new_record(checked_topic(topic))
+        return await self.run(self.new_record(topic, self._options), self._options, self._progress)
+
+    def new_record(self, topic: str, options: Options) -> RunRecord:
+        stored = asdict(options) | {
+            "notes": [folder.as_uri() for folder in self._settings.tools.notes],
+            "urls": [without_credentials(url) for url in options.urls],
+            "model": self._settings.model.name if self._settings.model else "none",
+        }
+        topic, started_at = checked_topic(topic), self._services.clock()
+        return RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=started_at, options=stored)
+
+    async def run(self, record: RunRecord, options: Options, progress: Progress) -> Brief:
+        """The record is saved however the run ends. The notes and the model are the researcher's own."""
+        limits = options.limits
         deadline = Deadline(
-            options.timeout or (options.limits.brief_seconds if settings.model else options.limits.dossier_seconds)
+            options.timeout or (limits.brief_seconds if self._settings.model else limits.dossier_seconds)
         )
         deadline.interrupted = self.interrupted
-        journal = Journal(self._tracer.logfire, self._progress, settings.redact)
+        with self.store.claim(record.run_id):
+            self._save(record)
+            self._deadlines.add(deadline)
+            record.state = "failed"
+            try:
+                with self._tracer.run(record.run_id, record.topic):
+                    record.brief = await self._brief(record, options, deadline, progress)
+                record.state = "interrupted" if deadline.interrupted else "finished"
+                return record.brief
+            except (Interrupted, asyncio.CancelledError):
+                record.state = "interrupted"
+                raise
+            except FootnotedError as error:
+                record.error = self._settings.redact(str(error))
+                raise
+            finally:
+                self._deadlines.discard(deadline)
+                if (problem := self._save(record)) and record.brief:
+                    record.brief.limitations.append(f"This run was not saved. {problem}")
+
+    async def _brief(self, record: RunRecord, options: Options, deadline: Deadline, progress: Progress) -> Brief:
+        settings = self._settings
+        journal = Journal(self._tracer.logfire, progress, settings.redact)
         if settings.send_traces:
             journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
         searches = [provider.label for provider in self._services.providers if options.web]
-        reach, tools = Reach(bool(settings.tools.notes), searches), Tools(self._client, journal, record)
-
-        self._save(record)
-        self._deadlines.add(deadline)
-        record.state = "failed"
-        try:
-            with self._tracer.run(record.run_id, record.topic):
-                async with self._author(deadline, journal) as author:
-                    second_judge = author if settings.second_judge else None
-                    checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
-                    brief = await run_pipeline(record, options, reach, tools, author, checking, deadline, journal)
-            brief.model = settings.model.name if settings.model else None
-            if checking.checker:
-                brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(
-                    checking.second_opinions
-                )
-            record.brief, record.state = brief, "interrupted" if deadline.interrupted else "finished"
-            return brief
-        except (Interrupted, asyncio.CancelledError):
-            record.state = "interrupted"
-            raise
-        except FootnotedError as error:
-            record.error = settings.redact(str(error))
-            raise
-        finally:
-            self._deadlines.discard(deadline)
-            if (problem := self._save(record)) and record.brief:
-                record.brief.limitations.append(f"This run was not saved. {problem}")
-
-    def _new_record(self, topic: str) -> RunRecord:
-        options = asdict(self._options) | {
-            "notes": [folder.as_uri() for folder in self._settings.tools.notes],
-            "urls": [without_credentials(url) for url in self._options.urls],
-            "model": self._settings.model.name if self._settings.model else "none",
-        }
-        return RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=self._services.clock(), options=options)
+        reach = Reach(bool(settings.tools.notes), searches)
+        async with connected(self._server) as client, self._author(options, deadline, journal) as author:
+            second_judge = author if settings.second_judge else None
+            checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
+            tools = Tools(client, journal, record)
+            brief = await run_pipeline(record, options, reach, tools, author, checking, deadline, journal)
+        brief.model = settings.model.name if settings.model else None
+        if checking.checker:
+            brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(
+                checking.second_opinions
+            )
+        return brief
 
     def _save(self, record: RunRecord) -> StoreError | None:
+        record.is_saved = False
         try:
             self.store.save(record)
         except StoreError as error:
             return error
+        record.is_saved = True
         return None
 
     @asynccontextmanager
-    async def _author(self, deadline: Deadline, journal: Journal) -> AsyncIterator[Author | None]:
-        if self._settings.model is None:
+    async def _author(self, options: Options, deadline: Deadline, journal: Journal) -> AsyncIterator[Author | None]:
+        model = self._settings.model
+        if model is None:
             yield None
             return
+        journal.report(f"Planning with {model.name}")
+        # The import takes seconds, in which a server must go on answering.
+        await in_thread(lambda: import_module("footnoted.llm.agents"))
         from footnoted.llm.agents import open_author
 
-        self._progress(f"Planning with {self._settings.model.name}")
         today = self._services.clock().date()
-        async with open_author(
-            self._settings.model, self._options.limits, today, deadline, journal, self._tracer.logfire
-        ) as author:
+        async with open_author(model, options.limits, today, deadline, journal, self._tracer.logfire) as author:
             yield author

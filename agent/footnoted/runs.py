@@ -2,9 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
 from pydantic import BaseModel, ValidationError
 
 from footnoted.record import RunRecord
@@ -36,6 +37,35 @@ class RunSummary(BaseModel):
 class RunStore:
     def __init__(self, home: Path) -> None:
         self.path = home / "runs.db"
+        self._claims = home / "running"
+
+    @contextmanager
+    def claim(self, run_id: str) -> Iterator[None]:
+        """Held while a run is in progress. The system lets go of it however the process ends."""
+        lock = self._lock(run_id)
+        # A folder that cannot be written is reported when the run is saved.
+        with suppress(OSError):
+            self.path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            lock.acquire(timeout=1)
+        try:
+            yield
+        finally:
+            lock.release()
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+
+    def _lock(self, run_id: str) -> BaseFileLock:
+        return FileLock(self._claims / f"{run_id}.lock", thread_local=False)
+
+    def _is_abandoned(self, run_id: str) -> bool:
+        """Stored as running, with no process at work on it."""
+        lock = self._lock(run_id)
+        try:
+            with lock.acquire(timeout=0) if Path(lock.lock_file).exists() else nullcontext():
+                # Asked again, since the run may have ended in between.
+                return self._query("SELECT status FROM runs WHERE run_id = ?", run_id) == [("running",)]
+        except OSError:
+            return False
 
     def save(self, record: RunRecord) -> None:
         brief = record.brief
@@ -53,7 +83,11 @@ class RunStore:
     def summaries(self) -> list[RunSummary]:
         """Newest first."""
         rows = self._query("SELECT run_id, started_at, topic, status, mode FROM runs ORDER BY rowid DESC")
-        return [RunSummary.model_validate(dict(zip(RunSummary.model_fields, row, strict=True))) for row in rows]
+        runs = [RunSummary.model_validate(dict(zip(RunSummary.model_fields, row, strict=True))) for row in rows]
+        for run in runs:
+            if run.status == "running" and self._is_abandoned(run.run_id):
+                run.status = "interrupted"
+        return runs
 
     def load(self, run_id: str) -> RunRecord:
         """A run with its texts, by its id or an unambiguous start of it."""
@@ -65,6 +99,8 @@ class RunStore:
             record = RunRecord.model_validate_json(rows[0][0])
         except ValidationError as error:
             raise StoreError(f"Run {run_id} is damaged, or from a newer release. Upgrade Footnoted.") from error
+        if record.state == "running" and self._is_abandoned(record.run_id):
+            record.state = "interrupted"
         texts = self._query(
             "SELECT sha256, text FROM texts JOIN run_texts USING (sha256) WHERE run_id = ?", record.run_id
         )

@@ -28,6 +28,8 @@ class Settings:
     model: ModelSettings | None = None
     send_traces: bool = False
     second_judge: bool = False
+    max_runs: int = 4
+    """At once, in one server."""
 
     @classmethod
     def load(cls, options: Options, config: Config | None = None) -> "Settings":
@@ -37,6 +39,7 @@ class Settings:
             model=_model(options, config),
             send_traces=config.switch("RESEARCH_SEND_TRACES"),
             second_judge=config.switch("RESEARCH_SECOND_JUDGE"),
+            max_runs=config.count("RESEARCH_MAX_RUNS") or cls.max_runs,
         )
         if unknown := config.unread_keys():
             raise SettingsError(f"'{unknown[0]}' in {config.path()} is not a setting. Correct or remove it.")

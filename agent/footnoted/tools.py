@@ -1,7 +1,7 @@
 """The agent's only way to search, fetch and read notes: a typed MCP client of the tools server."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any, TypeVar
 
 from mcp import Client
@@ -14,9 +14,22 @@ from footnoted_tools.errors import ToolFailure
 from footnoted_tools.results import DocResults, DocWindow, PageWindow, SearchResults
 from footnoted_tools.store import text_hash
 from footnoted_tools.tool_groups.arguments import MAX_WINDOW_CHARS
+from footnoted_tools.tool_groups.protocol import Server
 
 Result = TypeVar("Result", bound=BaseModel)
 Window = TypeVar("Window", PageWindow, DocWindow)
+
+TOOLS_USED = ("web_search", "fetch_page", "search_docs", "read_doc")
+
+
+@asynccontextmanager
+async def connected(server: Server) -> AsyncIterator[Client]:
+    client = await Client(server).__aenter__()
+    try:
+        yield client
+    finally:
+        # An exception is not passed in, or the client would wrap it in an ExceptionGroup.
+        await client.__aexit__(None, None, None)
 
 
 class Tools:

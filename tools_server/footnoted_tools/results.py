@@ -104,6 +104,12 @@ class DocList(NotesReport):
     next_index: int | None
 
 
+class SavedNote(BaseModel):
+    name: str = Field(description="Its name for read_doc.")
+    url: str
+    replaced: bool
+
+
 class ClaimToCheck(BaseModel):
     claim: str = Field(pattern=r"\S", max_length=2000)
     evidence: str | None = Field(default=None, max_length=500_000, description="The text that should support it.")

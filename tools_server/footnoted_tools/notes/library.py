@@ -15,9 +15,10 @@ from typing import Any, TypeVar
 from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.notes.folders import OTHER, Listing, list_notes, stamp_of
 from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, StoredNote
+from footnoted_tools.notes.saving import save_note
 from footnoted_tools.ranking.tokens import key_terms
 from footnoted_tools.reading.files import NOT_A_DOCUMENT
-from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, SkippedFile
+from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, SavedNote, SkippedFile
 from footnoted_tools.store import text_hash
 from footnoted_tools.threads import in_thread
 
@@ -47,14 +48,25 @@ class Library:
     async def read(self, name: str) -> StoredNote:
         return await self._run(lambda asked_at: self._read(name, asked_at))
 
+    async def save(self, name: str, text: str, *, overwrite: bool) -> SavedNote:
+        """Every search looks for changed files first, so the next one finds it."""
+        path, replaced = await in_thread(lambda: save_note(self._required_folders(), name, text, overwrite=overwrite))
+        files = await in_thread(lambda: list_notes(self._folders).files)
+        listed = next((file.name for file in files if file.path == str(path)), name)
+        return SavedNote(name=listed, url=path.as_uri(), replaced=replaced)
+
     def close(self) -> None:
         self._closing.set()
         if self._scratch:
             self._scratch.cleanup()
 
-    async def _run(self, work: Callable[[float], T]) -> T:
+    def _required_folders(self) -> Sequence[Path]:
         if not self._folders:
             raise ToolFailure("NOTES_NOT_CONFIGURED", "No notes folder is set. Pass --notes DIR or set RESEARCH_NOTES.")
+        return self._folders
+
+    async def _run(self, work: Callable[[float], T]) -> T:
+        self._required_folders()
         asked_at = time.monotonic()
 
         def locked() -> T:

@@ -3,15 +3,26 @@
 from pathlib import Path
 from typing import Annotated
 
+from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError
+from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from footnoted_tools.errors import ToolFailure
 from footnoted_tools.results import (
     DocList,
     DocResults,
     DocWindow,
+    SavedNote,
 )
 from footnoted_tools.services import Services
-from footnoted_tools.tool_groups.arguments import READS_LOCALLY, Address, Query, StartIndex, WindowSize
+from footnoted_tools.tool_groups.arguments import (
+    MAX_WINDOW_CHARS,
+    READS_LOCALLY,
+    Address,
+    Query,
+    StartIndex,
+    WindowSize,
+)
 from footnoted_tools.tool_groups.protocol import Server
 from footnoted_tools.tool_groups.windows import window
 
@@ -40,3 +51,25 @@ def add_notes_tools(server: Server, services: Services) -> None:
             sha256=note.sha256,
             retrieved_at=services.clock(),
         )
+
+    @server.offer("Save a note", ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False))
+    async def save_note(
+        name: Annotated[str, Field(min_length=1, max_length=500, description="A path such as projects/dam.md.")],
+        text: Annotated[str, Field(pattern=r"\S", max_length=MAX_WINDOW_CHARS)],
+        overwrite: Annotated[bool, Field(description="Only if the user asked to replace the note.")] = False,
+    ) -> SavedNote:
+        """Save Markdown as a new note in the user's notes folder. It is searchable at once."""
+        return await services.notes.save(name, text, overwrite=overwrite)
+
+    async def note(name: str) -> str:
+        """A note's untrusted text, by its name from search_docs or list_docs."""
+        try:
+            return (await services.notes.read(name)).text
+        except ToolFailure as failure:
+            kind = ResourceNotFoundError if failure.code == "DOC_NOT_FOUND" else ResourceError
+            raise kind(failure.message) from failure
+
+    if "read_doc" in server.offered:
+        server.resource("docs://{name}", mime_type="text/markdown")(note)
+        # The first needs the slashes of a name percent-encoded, which people do not do.
+        server.resource("docs://{+name}", name="note_by_path", mime_type="text/markdown")(note)
