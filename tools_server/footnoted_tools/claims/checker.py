@@ -51,7 +51,7 @@ class Checker:
         """Without `infer` it is the lexical check, and `limitation` tells the user why."""
         self.name = "nli" if infer else "lexical"
         self.limitation = limitation
-        self._infer = infer
+        self.infer = infer
         self._weights = weights or _fitted()[self.name]
 
     def check(self, claim: str, evidence: Sequence[Excerpt]) -> Finding:
@@ -62,7 +62,7 @@ class Checker:
         return replace(weakest, excerpts=tuple(dict.fromkeys(every)))
 
     def features(self, reading: Reading) -> dict[str, float]:
-        if self._infer is None:
+        if self.infer is None:
             return reading.features
         inference = self._inference(reading)
         entailment, contradicted = inference.entailment / 4, _sigmoid(inference.contradiction)
@@ -102,7 +102,7 @@ class Checker:
         if count_words(reading.claim) > _LONGEST_SENTENCE:
             return Finding("unchecked", THRESHOLD, positions, "it is too long to check as one sentence", by_rule=True)
         # With no model to tell a rewording from a change, these are taken at face value.
-        if self._infer is None and (reading.missing_names or reading.cues.keys() & {"negation", "direction"}):
+        if self.infer is None and (reading.missing_names or reading.cues.keys() & {"negation", "direction"}):
             return Finding("unsupported", 0.15, positions, reading.shortfall)
         return None
 
@@ -114,20 +114,16 @@ class Checker:
             self._weights["bias"] + sum(self._weights.get(name, 0) * value for name, value in features.items())
         )
         if score >= THRESHOLD:
-            reason = "the source says it" if self._infer else "its figures, names and words are in the source"
+            reason = "the source says it" if self.infer else "its figures, names and words are in the source"
             return Finding("supported", round(score, 3), positions, reason)
-        if (
-            self._infer
-            and self._inference(reading).contradiction > _CONTRADICTS
-            and features["words_in_closest"] >= 0.5
-        ):
+        if self.infer and self._inference(reading).contradiction > _CONTRADICTS and features["words_in_closest"] >= 0.5:
             reason = reading.cues.get("negation") or reading.cues.get("direction") or "the source says otherwise"
             return Finding("contradicted", round(score, 3), positions, reason)
         return Finding("unsupported", round(score, 3), positions, reading.shortfall)
 
     def _inference(self, reading: Reading) -> Inference:
-        assert self._infer is not None
-        return self._infer(reading.premise, in_source_figures(reading.claim, reading.quoted))
+        assert self.infer is not None
+        return self.infer(reading.premise, in_source_figures(reading.claim, reading.quoted))
 
 
 def sentences_of(claim: str) -> list[str]:

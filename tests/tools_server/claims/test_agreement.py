@@ -1,0 +1,71 @@
+import json
+from datetime import date
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from footnoted_tools.claims.agreement import candidate_pairs, compare
+from footnoted_tools.claims.assertions import Assertion, main_subjects
+from footnoted_tools.claims.checker import Checker
+
+LINES = (Path(__file__).parents[3] / "evals/data/agreement.jsonl").read_text(encoding="utf-8").splitlines()
+PAIRS = [row for row in map(json.loads, LINES) if row["split"] == "development"]
+
+
+@pytest.fixture(params=["lexical", "nli"])
+def checker(request):
+    return Checker(request.getfixturevalue("nli").infer if request.param == "nli" else None)
+
+
+def test_labelled_pairs_get_no_wrong_relation_and_most_get_the_right_one(checker):
+    judged = [(row, compare(row["first"], row["second"], checker)) for row in PAIRS]
+    assert [row for row, found in judged if found not in (None, row["label"])] == []
+    for label in ("same", "conflict"):
+        hits = [found == label for row, found in judged if row["label"] == label]
+        assert sum(hits) / len(hits) >= (0.9 if checker.infer else 0.7)
+
+
+def test_the_order_of_the_two_does_not_matter():
+    assert [row for row in PAIRS if compare(row["first"], row["second"]) != compare(row["second"], row["first"])] == []
+
+
+def test_the_company_of_one_source_is_not_that_of_another():
+    def said(count, about):
+        return Assertion(f"The company employs {count} people.", main_subjects(f"The scooters of {about} sell well."))
+
+    assert compare(said(500, "Veltra"), said(900, "Norvane")) is None
+    assert compare(said(500, "Veltra"), said(900, "Veltra")) == "conflict"
+
+
+def test_one_weekday_in_two_weeks_is_two_days():
+    def said(count, day):
+        return Assertion(f"The Senn ferry carried {count} passengers on Monday.", published=date(2024, 5, day))
+
+    assert compare(said(500, 7), said(900, 21)) is None
+    assert compare(said(500, 7), said(900, 8)) == "conflict"
+
+
+def test_other_languages_are_compared_by_their_figures(checker):
+    sentence = "Die Brücke über die Senn ist {} Meter lang."
+    assert compare(sentence.format(340), sentence.format(520), checker) == "conflict"
+    assert compare(sentence.format(340), sentence.format(340), checker) == "same"
+
+
+def test_candidates_are_alike_and_of_two_voices():
+    sentences = ["The dam is 70 m tall.", "Otters eat fish.", "The dam is 90 m tall.", "The old dam is 80 m tall."]
+    assert candidate_pairs(sentences) == [(0, 2), (0, 3), (2, 3)]
+    assert candidate_pairs(sentences, ["a", "b", "a", "b"]) == [(0, 3), (2, 3)]
+
+
+PIECES = (
+    "the dam Orlen is was not 0 5 1,200 1962 3rd May % km to - ( ) , said that opened rose fell \\ ² ? half".split()
+)
+SENTENCES = st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join)
+
+
+@given(SENTENCES, SENTENCES)
+def test_nothing_conflicts_with_itself_and_no_text_raises(one, other):
+    assert compare(one, one) != "conflict"
+    assert compare(f"The Orlen dam {one}", f"The Orlen dam {other}") in ("same", "conflict", None)
