@@ -6,50 +6,26 @@ It is DeBERTa-v3 for one sequence, written out so that it does less work than an
 projections are computed once, and the last layer runs for the first token only.
 """
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import onnx
 from huggingface_hub import hf_hub_download
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 
-from footnoted_tools.local_models.deberta import (
-    EPSILON,
-    HEAD_SIZE,
-    HEADS,
-    HIDDEN,
-    INNER,
-    LAYERS,
-    ROTATED,
-    Array,
-    Checkpoint,
-    weights,
-)
+from footnoted_evals.graphs import Graph
+from footnoted_tools.local_models.deberta import EPSILON, HEAD_SIZE, HEADS, HIDDEN, INNER, LAYERS, ROTATED, weights
 from footnoted_tools.local_models.nli import NLI
+from footnoted_tools.local_models.runtime import Checkpoint
 
 
-class Graph:
+class Deberta(Graph):
     def __init__(self) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: dict[str, TensorProto] = {}
+        super().__init__()
         tokens = self.op("Shape", "embeddings", end=1)
         self._last = self.op("Sub", tokens, self.ints(1))
         self._tokens = tokens
         width = self.op("Add", tokens, self._last)
         self._skew_end = self.op("Add", self._last, self.op("Mul", tokens, width))
         self._skew_shape = self.op("Concat", self.ints(HEADS), tokens, width, axis=0)
-
-    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
-        output = f"t{len(self.nodes)}"
-        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
-        return output
-
-    def ints(self, *values: int) -> str:
-        name = f"ints{values}"
-        self.constants[name] = numpy_helper.from_array(np.array(values, np.int64), name)
-        return name
 
     def outputs(self) -> dict[str, str]:
         x = self.norm("embeddings", "embedding_norm")
@@ -101,31 +77,12 @@ class Graph:
         return self.op("Add", self.op("Mul", product, size), f"{name}.bias")
 
 
-def build(arrays: Iterable[tuple[str, Array]], graph: Graph) -> onnx.ModelProto:
-    for name, computed in graph.outputs().items():
-        graph.nodes.append(helper.make_node("Identity", [computed], [name]))
-    external, offset = [], 0
-    for name, array in arrays:
-        tensor = TensorProto(name=name, dims=array.shape, data_type=helper.np_dtype_to_tensor_dtype(array.dtype))
-        tensor.data_location = TensorProto.EXTERNAL
-        for key, value in {"location": "weights.bin", "offset": offset, "length": array.nbytes}.items():
-            tensor.external_data.add(key=key, value=str(value))
-        external.append(tensor)
-        offset += array.nbytes
+if __name__ == "__main__":
+    checkpoint = Checkpoint(Path(hf_hub_download(NLI.repository, "model.safetensors", revision=NLI.revision)))
     inputs = [
         helper.make_tensor_value_info("embeddings", TensorProto.FLOAT, ["tokens", HIDDEN]),
         *(helper.make_tensor_value_info(name, TensorProto.INT64, ["distances"]) for name in ("forward", "backward")),
     ]
-    outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in ("logits", "state")]
-    return helper.make_model(
-        helper.make_graph(graph.nodes, "nli", inputs, outputs, [*external, *graph.constants.values()]),
-        ir_version=10,
-        opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],
-    )
-
-
-if __name__ == "__main__":
-    checkpoint = Checkpoint(Path(hf_hub_download(NLI.repository, "model.safetensors", revision=NLI.revision)))
-    target = Path(__file__).parents[2] / "tools_server/footnoted_tools/local_models/nli.onnx"
-    target.write_bytes(build(weights(checkpoint), Graph()).SerializeToString())
+    graph, target = Deberta(), Path(__file__).parents[2] / "tools_server/footnoted_tools/local_models/nli.onnx"
+    target.write_bytes(graph.serialized("nli", inputs, graph.outputs(), weights(checkpoint)))
     print(f"Wrote {target}. If it changed, raise NLI.layout.")

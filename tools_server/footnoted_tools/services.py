@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from functools import partial
 
 from footnoted_tools.claims.loading import CheckerLoader
+from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.notes.library import Library
+from footnoted_tools.ranking.reranker import load_reranker
 from footnoted_tools.search.web_search import configured_providers
 from footnoted_tools.settings import ToolSettings
 from footnoted_tools.web.client import HttpClient
@@ -28,6 +30,7 @@ class Services:
         self._page_client, self._search_client = client(guard=guard), client()
         self.fetcher = Fetcher(self._page_client, settings, clock)
         self.providers = configured_providers(settings, self._search_client)
+        self.reranker = Loader(load_reranker, enabled=settings.local_models)
         self.notes = Library(settings.notes, settings.home)
         self.checker = CheckerLoader(local_models=settings.local_models)
 

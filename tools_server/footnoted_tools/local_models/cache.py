@@ -85,7 +85,7 @@ def _download(source: ModelSource, name: str) -> Path:
                     return path
         except Exception as error:  # the hub raises its own errors, its HTTP client's and its transfer library's
             raise ModelUnavailable(
-                f"The checker's model could not be downloaded from Hugging Face ({type(error).__name__}). "
+                f"{source.repository} could not be downloaded from Hugging Face ({type(error).__name__}). "
                 "When you are online, run: research models"
             ) from error
     raise ModelUnavailable(f"The download of {name} arrived damaged. Check your proxy, and run: research models")

@@ -1,13 +1,11 @@
 """The weights of DeBERTa-v3-base as `nli.onnx` reads them, made from a checkpoint with numpy alone."""
 
-import json
 import math
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+
+from footnoted_tools.local_models.runtime import Array, Checkpoint, quantized
 
 LAYERS, HIDDEN, HEADS, HEAD_SIZE, INNER = 12, 768, 12, 64, 3072
 BUCKETS, MAX_TOKENS, EPSILON = 256, 512, 1e-7
@@ -21,28 +19,7 @@ _DENSE = {
     "down": "output.dense",
 }
 _NORMS = {"attention_norm": "attention.output.LayerNorm", "output_norm": "output.LayerNorm"}
-# Seven bits: with eight, the 16-bit sums of AVX2's integer multiply overflow.
-_LARGEST = 63
 _SCALE = 1 / math.sqrt(3 * HEAD_SIZE)
-
-Array = NDArray[Any]
-
-
-class Checkpoint:
-    """A safetensors file, mapped and not loaded."""
-
-    def __init__(self, path: Path) -> None:
-        self._bytes = np.memmap(path, np.uint8, "r")
-        self._start = 8 + int.from_bytes(bytes(self._bytes[:8]), "little")
-        self._header = json.loads(bytes(self._bytes[8 : self._start]))
-
-    def stored(self, name: str) -> Array:
-        entry = self._header[name]
-        first, last = (self._start + offset for offset in entry["data_offsets"])
-        return self._bytes[first:last].view({"F16": "<f2", "F32": "<f4"}[entry["dtype"]]).reshape(entry["shape"])
-
-    def __getitem__(self, name: str) -> Array:
-        return np.asarray(self.stored(name), np.float32)
 
 
 def weights(checkpoint: Checkpoint) -> Iterator[tuple[str, Array]]:
@@ -66,7 +43,7 @@ def weights(checkpoint: Checkpoint) -> Iterator[tuple[str, Array]]:
                 yield f"{layer}.{name}.positions", projected.transpose(1, 0, 2)
             if name == "down":
                 weight = (rotation() @ weight.reshape(-1, ROTATED, HIDDEN)).reshape(INNER, HIDDEN)
-            yield from _quantized(f"{layer}.{name}", weight)
+            yield from quantized(f"{layer}.{name}", weight)
             yield f"{layer}.{name}.bias", bias
         for name, source in _NORMS.items():
             for part in ("weight", "bias"):
@@ -96,9 +73,3 @@ def position_rows(tokens: int) -> Array:
     )
     bucket = np.where(abs(distance) <= near, distance, np.sign(distance) * far)
     return np.asarray(np.clip(bucket + BUCKETS, 0, 2 * BUCKETS - 1), np.int64)
-
-
-def _quantized(name: str, weight: Array) -> Iterator[tuple[str, Array]]:
-    scale = np.maximum(abs(weight).max(0), 1e-12) / _LARGEST
-    yield f"{name}.weight", np.rint(weight / scale).astype(np.int8)
-    yield f"{name}.scale", scale

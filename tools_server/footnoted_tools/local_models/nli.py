@@ -1,9 +1,6 @@
 """The NLI model: does a premise entail a hypothesis?"""
 
-import atexit
-import os
 import shutil
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -14,6 +11,7 @@ import numpy as np
 
 from footnoted_tools.local_models import deberta
 from footnoted_tools.local_models.cache import ModelSource, ModelUnavailable, install, is_ready
+from footnoted_tools.local_models.runtime import THREADS, Array, Checkpoint, in_runtime, open_graph
 
 NLI = ModelSource(
     repository="MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
@@ -27,10 +25,6 @@ NLI = ModelSource(
 )
 _START, _SEPARATOR = 1, 2
 _HYPOTHESIS_TOKENS = 200
-_MOST_THREADS = 4
-# A daemon thread that is inside onnxruntime when Python exits aborts the process, so the exit waits for it.
-_in_runtime = threading.Lock()
-atexit.register(_in_runtime.acquire, timeout=5)
 
 
 @dataclass(frozen=True)
@@ -38,13 +32,13 @@ class Inference:
     entailment: float
     contradiction: float
     """Each is the log of the odds against the other two outcomes."""
-    state: deberta.Array = field(repr=False)
+    state: Array = field(repr=False)
     """The last layer's view of the pair, which holds more than the three outcomes do."""
 
 
 def prepare(downloads: dict[str, Path], folder: Path) -> None:
     """The graph is copied too, because onnxruntime reads weights only from a real file beside it."""
-    checkpoint = deberta.Checkpoint(downloads["model.safetensors"])
+    checkpoint = Checkpoint(downloads["model.safetensors"])
     with (folder / "weights.bin").open("wb") as file:
         for _, array in deberta.weights(checkpoint):
             file.write(array.tobytes())
@@ -55,15 +49,9 @@ def prepare(downloads: dict[str, Path], folder: Path) -> None:
 
 class Nli:
     def __init__(self, folder: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        options.intra_op_num_threads = min(cores, _MOST_THREADS)
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(folder / "nli.onnx", options, ["CPUExecutionProvider"])
+        self._session = open_graph(folder / "nli.onnx", THREADS)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self.infer = lru_cache(maxsize=2048)(self._infer)
@@ -79,7 +67,7 @@ class Nli:
             "forward": rows,
             "backward": np.roll(rows[::-1], -1),
         }
-        with _in_runtime:
+        with in_runtime():
             logits, state = self._session.run(None, inputs)
         entailment, neutral, contradiction = logits[0]
         return Inference(
@@ -99,8 +87,7 @@ def load_nli(progress: Callable[[str], None]) -> Nli:
         progress(f"Fetching the checker's model, once: {NLI.repository}, {NLI.megabytes} MB")
         install(NLI, prepare)
     try:
-        with _in_runtime:
-            return Nli(NLI.folder)
+        return Nli(NLI.folder)
     except Exception as error:  # onnxruntime's errors share no base class
         raise ModelUnavailable(
             f"The checker's model does not load ({type(error).__name__}). Delete {NLI.folder} and run: research models"

@@ -1,0 +1,71 @@
+"""Running ONNX graphs, and the weights files that they read."""
+
+import atexit
+import json
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+# Seven bits: with eight, the 16-bit sums of AVX2's integer multiply overflow.
+_LARGEST = 63
+_MOST_THREADS = 4
+THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_THREADS)
+_slots = threading.Semaphore(THREADS)
+_exiting = threading.Event()
+
+
+class Checkpoint:
+    """A safetensors file, mapped and not loaded."""
+
+    def __init__(self, path: Path) -> None:
+        self._bytes = np.memmap(path, np.uint8, "r")
+        self._start = 8 + int.from_bytes(bytes(self._bytes[:8]), "little")
+        self._header = json.loads(bytes(self._bytes[8 : self._start]))
+
+    def stored(self, name: str) -> Array:
+        entry = self._header[name]
+        first, last = (self._start + offset for offset in entry["data_offsets"])
+        return self._bytes[first:last].view({"F16": "<f2", "F32": "<f4"}[entry["dtype"]]).reshape(entry["shape"])
+
+    def __getitem__(self, name: str) -> Array:
+        return np.asarray(self.stored(name), np.float32)
+
+
+def quantized(name: str, weight: Array) -> Iterator[tuple[str, Array]]:
+    scale = np.maximum(abs(weight).max(0), 1e-12) / _LARGEST
+    yield f"{name}.weight", np.rint(weight / scale).astype(np.int8)
+    yield f"{name}.scale", scale
+
+
+def open_graph(path: Path, threads: int) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    with in_runtime():
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+@contextmanager
+def in_runtime() -> Iterator[None]:
+    """A daemon thread that is inside onnxruntime when Python exits aborts the process, so the exit waits for it."""
+    if _exiting.is_set():
+        threading.Event().wait()
+    with _slots:
+        yield
+
+
+@atexit.register
+def _wait_for_the_runtime() -> None:
+    _exiting.set()
+    for _ in range(THREADS):
+        _slots.acquire(timeout=5)

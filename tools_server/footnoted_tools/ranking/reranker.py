@@ -1,0 +1,24 @@
+"""Scores short lists of texts against their queries with the cross-encoder."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+from footnoted_tools.local_models.minilm import RERANKER, load_minilm
+from footnoted_tools.local_models.runtime import THREADS
+
+
+class Reranker:
+    name = RERANKER.source.repository
+
+    def __init__(self, score: Callable[[str, str], float]) -> None:
+        self._score = lru_cache(maxsize=4096)(score)
+
+    def scores(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """For each query and text, the log-odds that the text answers it. This blocks: about 8,000 tokens a second a core."""
+        with ThreadPoolExecutor(THREADS) as threads:
+            return list(threads.map(lambda pair: self._score(*pair), pairs))
+
+
+def load_reranker(progress: Callable[[str], None]) -> Reranker:
+    return Reranker(load_minilm(RERANKER, progress).score)
