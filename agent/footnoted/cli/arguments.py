@@ -16,7 +16,7 @@ other commands:
   research show RUN_ID      print a stored run again
   research verify FILE      check the citations of any report, or of a bundle
   research export RUN_ID    bundle a run with its sources, in a zip file
-  research models           download the checker's model ahead of time
+  research models           download the local models ahead of time
 
 examples:
   research "How does SQLite's WAL mode handle concurrent writers?"

@@ -23,12 +23,14 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import asking
 
         return asking.ask(parsed) if parsed.command == "ask" else asking.batch(parsed)
-    if parsed.command in ("verify", "export", "models"):
+    if parsed.command in ("verify", "export"):
         from footnoted.cli import verifying
 
-        return {"verify": verifying.verify, "export": verifying.export, "models": verifying.models}[parsed.command](
-            parsed
-        )
+        return verifying.verify(parsed) if parsed.command == "verify" else verifying.export(parsed)
+    if parsed.command == "models":
+        from footnoted.cli import preparing
+
+        return preparing.models(parsed)
     from footnoted.cli import stored
 
     return stored.runs(parsed) if parsed.command == "runs" else stored.show(parsed)

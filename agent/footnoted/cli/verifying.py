@@ -1,4 +1,4 @@
-"""`research verify`, `export` and `models`."""
+"""`research verify` and `export`."""
 
 import argparse
 import asyncio
@@ -16,7 +16,6 @@ from footnoted.verify.findings import Verification
 from footnoted.verify.report import verify_report
 from footnoted.wording import counted, listed
 from footnoted_tools.config import Config
-from footnoted_tools.local_models.nli import NLI, load_nli
 from footnoted_tools.reading.formats import read_text_file
 from footnoted_tools.services import Services
 from footnoted_tools.settings import ToolSettings
@@ -54,14 +53,6 @@ def export(parsed: argparse.Namespace) -> int:
     if notes := [source.name for source in brief.sources if source.name]:
         tell(f"warning: The bundle holds these notes of yours in full, with their paths: {listed(notes)}")
     tell(f"Bundled {counted(len(brief.sources), 'source')}. To check the bundle: research verify {parsed.output}")
-    return DONE
-
-
-def models(parsed: argparse.Namespace) -> int:
-    if not Config.load().switch("RESEARCH_LOCAL_MODELS", default=True):
-        raise FootnotedError("RESEARCH_LOCAL_MODELS is off, so nothing was downloaded. Unset it first.")
-    load_nli(tell)
-    print(f"{NLI.repository} is ready in {NLI.folder}")
     return DONE
 
 

@@ -130,9 +130,14 @@ class Library:
                     )
                 )
         counts = {term: ranker.bm25.holding(term) for term in terms}
-        indexing = _STILL_READING in self._listing.skipped.values()
+        reading = _STILL_READING in self._listing.skipped.values()
         return DocResults(
-            results=hits, indexing=indexing, passage_count=len(ranker.passage_ids), term_counts=counts, **self._report()
+            results=hits,
+            indexing=reading,
+            still_reading=reading,
+            passage_count=len(ranker.passage_ids),
+            term_counts=counts,
+            **self._report(),
         )
 
     def _list(self, start: int, count: int, asked_at: float) -> DocList:

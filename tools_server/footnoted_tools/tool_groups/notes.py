@@ -29,7 +29,11 @@ from footnoted_tools.tool_groups.windows import window
 
 def add_notes_tools(server: Server, services: Services) -> None:
     @server.offer("Search notes", READS_LOCALLY)
-    async def search_docs(query: Query, top_k: Annotated[int, Field(ge=1, le=50)] = 5) -> DocResults:
+    async def search_docs(
+        query: Query,
+        top_k: Annotated[int, Field(ge=1, le=50)] = 5,
+        rerank: Annotated[bool, Field(description="False is quicker, and less exact.")] = True,
+    ) -> DocResults:
         """Search the user's notes. Returns the best passages, each with its note's name, headings and offsets."""
         return await services.notes.search(query, top_k)
 
