@@ -3,11 +3,11 @@
 import os
 import re
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
 
 from footnoted.options import Options
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
+from footnoted_tools.redaction import redacted, url_secrets
 from footnoted_tools.settings import ToolSettings
 
 DEFAULT_OPENAI_MODEL = "openai:gpt-6-luna"
@@ -47,15 +47,9 @@ class Settings:
 
     def redact(self, text: str) -> str:
         """Take keys and passwords out of text that is shown or stored. Servers repeat them in their errors."""
-        model = self.model
-        urls = (self.tools.searxng_url, self.tools.proxy, model.base_url if model else None)
-        secrets = [unquote(urlsplit(url).password or "") for url in urls if url]
+        secrets = [self.model.api_key, *url_secrets(self.model.base_url)] if self.model else []
         secrets += [value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN"))]
-        for secret in [*secrets, model.api_key if model else None]:
-            # Local servers take placeholders such as "none" or "ollama", which are words too.
-            if secret and len(secret) >= 8:
-                text = text.replace(secret, "[redacted]")
-        return without_credentials(text)
+        return without_credentials(redacted(text, [*secrets, *self.tools.secrets]))
 
 
 def without_credentials(text: str) -> str:

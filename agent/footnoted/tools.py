@@ -92,7 +92,7 @@ class Tools:
 
 def _summary(result: BaseModel) -> list[str]:
     if isinstance(result, SearchResults):
-        return [hit.url for hit in result.results]
+        return [f"{len(result.results)} results"] if result.transient else [hit.url for hit in result.results]
     if isinstance(result, DocResults):
         return [f"{hit.name}:{hit.line}" for hit in result.results]
     assert isinstance(result, PageWindow | DocWindow)

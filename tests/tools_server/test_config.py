@@ -4,6 +4,7 @@ import pytest
 
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
+from footnoted_tools.search.settings import SearchSettings
 from footnoted_tools.settings import ToolSettings
 from tests.tools_server.helpers import write
 
@@ -25,7 +26,8 @@ def load(tmp_path, monkeypatch):
 def test_defaults(load, home, monkeypatch):
     monkeypatch.delenv("RESEARCH_LOCAL_MODELS")
     monkeypatch.delenv("RESEARCH_HOST_SPACING")
-    assert load() == ToolSettings(home=home, providers=("duckduckgo", "wikipedia"))
+    search = SearchSettings(on_request=("arxiv",))
+    assert load() == ToolSettings(home=home, providers=("duckduckgo", "wikipedia"), search=search)
 
 
 def test_flag_then_environment_then_file(load, tmp_path):
@@ -71,7 +73,7 @@ def test_the_file_as_windows_editors_save_it(load, encoding):
         ("contact = ['a', 'b']", "contact in .* must be a single value"),
         ("[search]\nprovider = 'wikipedia'", "search in .* must be a"),
         ("allow_private_urls = 'maybe'", r"allow_private_urls in .*config\.toml is 'maybe'. Set it to true or false"),
-        ("search = ['bing']", "names 'bing'. Choose from searxng, duckduckgo, wikipedia"),
+        ("search = ['altavista']", "names 'altavista'. Choose from searxng, duckduckgo, wikipedia"),
         ("search = 'searxng'", "Set SEARXNG_URL"),
         ("proxy = 'ftp://host'", r"http\|https\|socks5"),
         ("notes = 'absent'", r"does not exist.*config\.toml"),

@@ -76,9 +76,10 @@ class Config:
             raise SettingsError(f"{self.origin(name)} is {value!r}. Set it to a number of {unit}, {bound}.")
         return float(value)
 
-    def url(self, name: str, schemes: tuple[str, ...] = ("http", "https")) -> str | None:
+    def url(self, name: str, schemes: tuple[str, ...] = ("http", "https"), *, template: bool = False) -> str | None:
+        """A `template` may have placeholders in braces."""
         value = self.text(name)
-        if value is None or _is_url(value, schemes):
+        if value is None or _is_url(re.sub(r"\{\w+\}", "x", value) if template else value, schemes):
             return value
         # The value is not shown: it may hold a password.
         raise SettingsError(

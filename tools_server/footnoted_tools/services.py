@@ -8,7 +8,7 @@ from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.notes.library import Library
 from footnoted_tools.ranking.reranker import load_reranker
-from footnoted_tools.search.web_search import configured_providers
+from footnoted_tools.search.web_search import build_providers
 from footnoted_tools.settings import ToolSettings
 from footnoted_tools.web.client import HttpClient
 from footnoted_tools.web.fetch import Fetcher
@@ -29,8 +29,9 @@ class Services:
         client = partial(HttpClient, proxy=settings.proxy, user_agent=settings.user_agent, contact=settings.contact)
         self._page_client, self._search_client = client(guard=guard), client()
         self.fetcher = Fetcher(self._page_client, settings, clock)
-        self.providers = configured_providers(settings, self._search_client)
         self.reranker = Loader(load_reranker, enabled=settings.local_models)
+        self.providers = build_providers(settings.providers, settings, self._search_client, clock)
+        self.providers_on_request = build_providers(settings.search.on_request, settings, self._search_client, clock)
         self.notes = Library(settings.notes, settings.home)
         self.checker = CheckerLoader(local_models=settings.local_models)
 

@@ -11,8 +11,9 @@ import platformdirs
 
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
+from footnoted_tools.redaction import url_secrets
+from footnoted_tools.search.settings import SearchSettings, chosen_providers
 
-PROVIDER_NAMES = ("searxng", "duckduckgo", "wikipedia")
 MAX_PAGE_BYTES = 10 * 2**20
 
 
@@ -22,6 +23,7 @@ class ToolSettings:
     notes: tuple[Path, ...] = ()
     providers: tuple[str, ...] = ()
     searxng_url: str | None = field(default=None, repr=False)
+    search: SearchSettings = field(default_factory=SearchSettings)
     proxy: str | None = field(default=None, repr=False)
     allow_private_urls: bool = False
     contact: str | None = None
@@ -40,11 +42,12 @@ class ToolSettings:
     def load(cls, config: Config, notes: Sequence[str | Path] = ()) -> "ToolSettings":
         configured = [config.located("RESEARCH_NOTES", path) for path in config.items("RESEARCH_NOTES", os.pathsep)]
         given_in = "--notes" if notes else config.origin("RESEARCH_NOTES")
-        searxng_url = config.url("SEARXNG_URL")
+        searxng_url, search = config.url("SEARXNG_URL"), SearchSettings.load(config)
         return cls(
             home=data_home(config),
             notes=tuple(dict.fromkeys(_notes_folder(folder, given_in) for folder in notes or configured)),
-            providers=_providers(config.items("RESEARCH_SEARCH", ","), searxng_url),
+            providers=chosen_providers(config, searxng_url, search),
+            search=search,
             searxng_url=searxng_url,
             proxy=config.url("RESEARCH_PROXY", ("http", "https", "socks5", "socks5h")),
             allow_private_urls=config.switch("RESEARCH_ALLOW_PRIVATE_URLS"),
@@ -58,6 +61,15 @@ class ToolSettings:
             cache_lifetime=config.amount("RESEARCH_CACHE_SECONDS", "seconds", cls.cache_lifetime, zero=True),
             cache_bytes=_size(config, "RESEARCH_CACHE_MB", cls.cache_bytes, zero=True),
         )
+
+    @property
+    def search_secrets(self) -> list[str]:
+        return [*url_secrets(self.searxng_url), *self.search.secrets]
+
+    @property
+    def secrets(self) -> list[str]:
+        """Every key and password in these settings."""
+        return [*self.search_secrets, *url_secrets(self.proxy)]
 
 
 def data_home(config: Config) -> Path:
@@ -90,12 +102,3 @@ def _notes_folder(given: str | Path, given_in: str) -> Path:
     if not os.access(folder, os.R_OK | os.X_OK):
         raise SettingsError(f"The notes folder '{given}' cannot be read. Check its permissions.")
     return folder
-
-
-def _providers(named: list[str], searxng_url: str | None) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys(name.lower() for name in named))
-    if unknown := [name for name in names if name not in PROVIDER_NAMES]:
-        raise SettingsError(f"RESEARCH_SEARCH names '{unknown[0]}'. Choose from {', '.join(PROVIDER_NAMES)}.")
-    if "searxng" in names and not searxng_url:
-        raise SettingsError("RESEARCH_SEARCH names searxng. Set SEARXNG_URL to the server's address.")
-    return names or (("searxng",) if searxng_url else ("duckduckgo", "wikipedia"))

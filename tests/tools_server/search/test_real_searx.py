@@ -10,8 +10,10 @@ import pytest
 
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.tools_server.helpers import free_port
+from tests.tools_server.search.stand_ins import NOTHING
 
 SEARX = shutil.which("searx-run")
+
 pytestmark = [pytest.mark.anyio, pytest.mark.skipif(not SEARX, reason="searx is not installed: apt-get install searx")]
 
 
@@ -96,7 +98,7 @@ async def test_orders_reach_the_engine_as_words(server, order):
 
 
 async def test_no_results_differs_from_a_broken_engine(server):
-    assert await server.call("web_search", query="nothing") == {"results": [], "limitations": []}
+    assert await server.call("web_search", query="nothing") == NOTHING
     error = await server.error("web_search", query="break")
     assert error["code"] == "SEARCH_BLOCKED"
     assert "local: " in error["message"]

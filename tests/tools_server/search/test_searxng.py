@@ -4,8 +4,9 @@ import logging
 import pytest
 
 from footnoted_evals.loopback.server import Response
-from footnoted_tools.search import searxng
+from footnoted_tools.search import endpoint
 from tests.tools_server.helpers import redirect
+from tests.tools_server.search.stand_ins import NOTHING
 
 pytestmark = pytest.mark.anyio
 
@@ -26,7 +27,7 @@ def searching(tools, site):
 async def test_a_search_on_a_private_address(tools, site, path, asked):
     engine = site(FOUND)
     server = tools(providers=("searxng",), searxng_url=engine.url + path, allow_private_urls=False)
-    assert await server.call("web_search", query="tides & 月", time_range="week") == {
+    assert await server.call("web_search", query="tides & 月", time_range="week") == NOTHING | {
         "results": [{"title": "Tides", "url": TIDES["url"], "snippet": "The moon pulls.", "engines": ["a", "b"]}],
         "limitations": [],
     }
@@ -51,7 +52,17 @@ async def test_odd_results_do_not_spoil_the_rest(searching):
 
 async def test_nothing_found_is_not_a_failure(searching):
     server, _ = searching(Response.json({"results": [], "unresponsive_engines": []}))
-    assert await server.call("web_search", query="tides") == {"results": [], "limitations": []}
+    assert await server.call("web_search", query="tides") == NOTHING
+
+
+async def test_a_date_is_kept(searching):
+    server, _ = searching(Response.json({"results": [TIDES | {"publishedDate": "2025-03-11T00:00:00"}]}))
+    assert (await server.call("web_search", query="tides"))["results"][0]["published"] == "2025-03-11"
+
+
+async def test_nothing_found_in_a_time_range_may_be_the_engines_lack(searching):
+    found = await searching(Response.json({"results": []}))[0].call("web_search", query="tides", time_range="day")
+    assert "engines that have no time range" in found["limitations"][0]
 
 
 async def test_a_failed_engine_is_a_limitation_when_others_answered(searching):
@@ -98,7 +109,7 @@ async def test_a_server_that_is_down(tools, closed_port):
 
 
 async def test_a_server_that_hangs(tools, site, monkeypatch):
-    monkeypatch.setattr(searxng, "SEARCH_SECONDS", 0.1)
+    monkeypatch.setattr(endpoint, "SEARCH_SECONDS", 0.1)
     engine = site(lambda _: engine.stopping.wait() and FOUND)
     error = await tools(providers=("searxng",), searxng_url=engine.url).error("web_search", query="tides")
     assert error["code"] == "UPSTREAM_TIMEOUT"

@@ -5,9 +5,7 @@ from urllib.parse import parse_qs
 import pytest
 
 from footnoted_evals.loopback.server import Response
-from footnoted_tools.search.duckduckgo import DuckDuckGo
-from footnoted_tools.search.wikipedia import Wikipedia
-from footnoted_tools.web.client import HttpClient
+from tests.tools_server.search.stand_ins import NOTHING
 
 pytestmark = pytest.mark.anyio
 
@@ -26,20 +24,17 @@ def wiki_page(*titles):
     return Response.json({"query": {"search": [{"title": title, "snippet": snippet} for title in titles]}})
 
 
-NO_PAGES, NO_ARTICLES = duck_page(), wiki_page()
+NO_PAGES = duck_page(extra='<div class="result result--no-result"><span class="no-results">None.</span></div>')
+NO_ARTICLES = wiki_page()
 
 
 @pytest.fixture
-async def searching(tools, site):
-    client = HttpClient()
-
+def searching(configured, site):
     def build(duck=NO_PAGES, wiki=NO_ARTICLES):
-        server, duck, wiki = tools(), site(duck), site(wiki)
-        server.services.providers = [DuckDuckGo(client, duck.url), Wikipedia(client, wiki.url + "/{language}")]
-        return server, duck, wiki
+        duck, wiki = site(duck), site(wiki)
+        return configured(RESEARCH_DUCKDUCKGO_URL=duck.url, RESEARCH_WIKIPEDIA_URL=wiki.url + "/{language}"), duck, wiki
 
-    yield build
-    await client.aclose()
+    return build
 
 
 async def test_duckduckgo_links_are_unwrapped_and_adverts_dropped(searching):
@@ -76,6 +71,8 @@ async def test_wikipedia_is_asked_in_the_language_of_the_query(searching):
         ("duckduckgo", Response("Wait", 202), "SEARCH_BLOCKED", "SEARXNG_URL"),
         ("duckduckgo", Response('<form id="challenge-form"></form>'), "SEARCH_BLOCKED", "SEARXNG_URL"),
         ("duckduckgo", Response("<h1>Hotel Wi-Fi</h1>"), "UPSTREAM_HTTP_ERROR", "holds no search"),
+        ("duckduckgo", duck_page(extra='<p class="result">Redesigned</p>'), "UPSTREAM_HTTP_ERROR", "can be read"),
+        ("wikipedia", Response.json({"error": {"code": "ratelimited"}}), "SEARCH_BLOCKED", "RESEARCH_CONTACT"),
         ("duckduckgo", Response(status=500), "UPSTREAM_HTTP_ERROR", "HTTP 500"),
         ("wikipedia", Response(status=403), "SEARCH_BLOCKED", "RESEARCH_CONTACT"),
         ("wikipedia", Response.json({"error": {"code": "maxlag"}}), "UPSTREAM_HTTP_ERROR", "maxlag"),
@@ -90,15 +87,15 @@ async def test_a_refusal_is_never_no_results(searching, provider, response, code
     assert advice in error["message"]
 
 
-async def test_providers_take_turns_and_share_a_repeated_page(searching):
+async def test_a_page_that_both_providers_found_comes_first(searching):
     server, _, wiki = searching(
         lambda _: duck_page("https://sea.test/a", f"{wiki.url}/en/wiki/Tide#Causes", "https://sea.test/b"),
         wiki_page("Tide", "Moon", "Sun"),
     )
     found = await server.call("web_search", query="tides", max_results=4)
     assert [(hit["url"].rpartition("/")[2], hit["engines"]) for hit in found["results"]] == [
-        ("a", ["duckduckgo"]),
         ("Tide", ["wikipedia", "duckduckgo"]),
+        ("a", ["duckduckgo"]),
         ("Moon", ["wikipedia"]),
         ("b", ["duckduckgo"]),
     ]
@@ -112,10 +109,11 @@ async def test_one_blocked_provider_is_a_limitation_if_another_finds_something(s
 
 
 async def test_nothing_found_anywhere(searching):
-    assert await searching()[0].call("web_search", query="tides") == {"results": [], "limitations": []}
+    assert await searching()[0].call("web_search", query="tides") == NOTHING
 
 
 async def test_a_provider_that_is_not_set_up(searching):
     error = await searching()[0].error("web_search", query="tides", provider="bing")
     assert error["code"] == "INVALID_ARGUMENT"
+    assert "retired in August 2025" in error["message"]
     assert "duckduckgo, wikipedia" in error["message"]

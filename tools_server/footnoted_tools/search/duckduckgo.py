@@ -5,10 +5,9 @@ from urllib.parse import parse_qs, urlsplit
 import httpx
 from selectolax.lexbor import LexborHTMLParser
 
-from footnoted_tools.errors import ToolFailure
-from footnoted_tools.results import SearchHit, SearchResults, TimeRange
-from footnoted_tools.search.provider import SEARCH_SECONDS, without_bangs
-from footnoted_tools.web.client import HttpClient
+from footnoted_tools.results import SearchResults, TimeRange
+from footnoted_tools.search.endpoint import Answer, Endpoint, Link, Refusal
+from footnoted_tools.search.provider import hit, without_bangs
 
 _ADVICE = "Try again later, or set SEARXNG_URL to a search server of your own."
 
@@ -18,29 +17,29 @@ class DuckDuckGo:
     label = "DuckDuckGo"
     max_query_chars = 499
 
-    def __init__(self, client: HttpClient, url: str = "https://html.duckduckgo.com/html/") -> None:
-        self._client = client
-        self._url = httpx.URL(url)
+    def __init__(self, link: Link, url: str) -> None:
+        self._url = httpx.URL(f"{url}/html/")
+        self._endpoint = Endpoint(link, self.label, _ADVICE, _refusal)
 
     async def search(self, query: str, count: int, time_range: TimeRange | None) -> SearchResults:
         form = {"q": without_bangs(query), "b": "", "kl": "wt-wt", "df": time_range[0] if time_range else ""}
-        reply = await self._client.request(self._url, seconds=SEARCH_SECONDS, form=form, accept="text/html")
-        page = LexborHTMLParser(reply.body.decode("utf-8", "replace"))
-        if reply.status in (202, 403, 418, 429) or page.css_first("#challenge-form") is not None:
-            raise ToolFailure(
-                "SEARCH_BLOCKED", f"DuckDuckGo blocked the search as automated. {_ADVICE}", retryable=True
-            )
-        reply.raise_for_status(_ADVICE)
-
+        page = LexborHTMLParser((await self._endpoint.ask(self._url, form=form, accept="text/html")).text)
         hits = []
-        for result in page.css(".result:not(.result--ad)"):
+        results = page.css(".result:not(.result--ad):not(.result--no-result)")
+        for result in results:
             link, snippet = result.css_first("a.result__a"), result.css_first(".result__snippet")
             if link is not None and (url := _destination(link.attributes.get("href") or "")):
-                summary = snippet.text() if snippet else ""
-                hits.append(SearchHit(title=link.text(), url=url, snippet=summary, engines=[self.name]))
-        if not hits and page.css_first("#links, .no-results") is None:
-            raise ToolFailure("UPSTREAM_HTTP_ERROR", f"DuckDuckGo answered with a page that holds no search. {_ADVICE}")
+                hits.append(hit([self.name], url, link.text(), snippet.text() if snippet else ""))
+        # Results that cannot be read mean that the page has changed, not that nothing was found.
+        if not hits and page.css_first(".no-results") is None and (results or page.css_first("#links") is None):
+            raise self._endpoint.unusable("answered with a page that holds no search results that can be read")
         return SearchResults(results=hits, limitations=[])
+
+
+def _refusal(answer: Answer) -> Refusal | None:
+    if answer.status in (202, 403, 418, 429) or LexborHTMLParser(answer.text).css_first("#challenge-form") is not None:
+        return Refusal(f"blocked the search as automated. {_ADVICE}", retryable=True, pause=answer.retry_after)
+    return None
 
 
 def _destination(href: str) -> str | None:

@@ -1,20 +1,25 @@
 """SearXNG, through its JSON API."""
 
 import re
-from typing import Any
 
 import httpx
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.results import SearchHit, SearchResults, TimeRange
-from footnoted_tools.search.provider import SEARCH_SECONDS, json_object, without_bangs
-from footnoted_tools.web.client import HttpClient, Reply, host_of
+from footnoted_tools.search.endpoint import BAD_KEY_PAUSE, Answer, Endpoint, Link, Refusal
+from footnoted_tools.search.provider import at, hit, without_bangs
+from footnoted_tools.web.client import host_of
 
-_ADVICE = "Check that SearXNG is running at SEARXNG_URL."
 _REFUSALS = {
-    401: "wants a valid password (HTTP 401). Put it in SEARXNG_URL, as https://USER:PASSWORD@HOST.",
-    403: "blocked the search (HTTP 403). Add json to search.formats in its settings.yml, or change SEARXNG_URL.",
-    429: "blocked the search (HTTP 429). Set server.limiter to false in its settings.yml, or change SEARXNG_URL.",
+    401: Refusal(
+        "wants a valid password (HTTP 401). Put it in SEARXNG_URL, as https://USER:PASSWORD@HOST.", pause=BAD_KEY_PAUSE
+    ),
+    403: Refusal(
+        "blocked the search (HTTP 403). Add json to search.formats in its settings.yml, or change SEARXNG_URL."
+    ),
+    429: Refusal(
+        "blocked the search (HTTP 429). Set server.limiter to false in its settings.yml, or change SEARXNG_URL.", True
+    ),
 }
 
 
@@ -22,23 +27,24 @@ class Searxng:
     name = "searxng"
     max_query_chars = 400
 
-    def __init__(self, client: HttpClient, url: str) -> None:
-        self._client = client
+    def __init__(self, link: Link, url: str) -> None:
         base = httpx.URL(url)
         self._url = base.copy_with(path=base.path.rstrip("/").removesuffix("/search") + "/search")
         self.label = f"SearXNG at {host_of(base)}"
+        self._endpoint = Endpoint(link, self.label, "Check that SearXNG is running at SEARXNG_URL.", _refusal)
 
     async def search(self, query: str, count: int, time_range: TimeRange | None) -> SearchResults:
         # A leading colon picks a language, `?` an engine and `<` a timeout.
         parameters = {"q": re.sub(r"(?<!\S)[:?<]+(?=\w)", "", without_bangs(query)), "format": "json"}
         if time_range:
             parameters["time_range"] = time_range
-        answer = json_object(await self._get(parameters), _ADVICE)
-        if not isinstance(answer.get("results"), list):
-            raise ToolFailure("UPSTREAM_HTTP_ERROR", f"{self.label} did not answer with search results. {_ADVICE}")
+        answer = (await self._endpoint.ask(self._url.copy_merge_params(parameters))).json
+        if not isinstance(items := at(answer, "results"), list):
+            raise self._endpoint.unusable()
 
-        hits = [_hit(item) for item in answer["results"] if isinstance(item, dict) and item.get("url")]
-        failed = ", ".join(sorted(map(_engine_failure, answer.get("unresponsive_engines") or [])))[:300]
+        hits = [_hit(item) for item in items if at(item, "url")]
+        unresponsive = answer.get("unresponsive_engines")
+        failed = ", ".join(sorted(map(_engine_failure, unresponsive)))[:300] if isinstance(unresponsive, list) else ""
         if failed and not hits:
             raise ToolFailure(
                 "SEARCH_BLOCKED",
@@ -46,35 +52,20 @@ class Searxng:
                 "engines in its settings.yml.",
                 retryable=True,
             )
-        return SearchResults(
-            results=hits, limitations=[f"Some engines of {self.label} failed: {failed}."] * bool(failed)
-        )
-
-    async def _get(self, parameters: dict[str, str]) -> Reply:
-        try:
-            reply = await self._client.request(self._url.copy_merge_params(parameters), seconds=SEARCH_SECONDS)
-        except ToolFailure as failure:
-            message = f"{failure.message.replace('Check the address and your connection.', '').strip()} {_ADVICE}"
-            raise ToolFailure(failure.code, message, retryable=failure.retryable) from failure
-        if refusal := _REFUSALS.get(reply.status):
-            details = {"status": reply.status}
-            raise ToolFailure(
-                "SEARCH_BLOCKED", f"{self.label} {refusal}", retryable=reply.status == 429, details=details
-            )
-        reply.raise_for_status("Set SEARXNG_URL to the address it redirects to." if reply.status < 400 else _ADVICE)
-        return reply
+        limitations = [f"Some engines of {self.label} failed: {failed}."] * bool(failed)
+        if time_range and not hits:
+            limitations.append(f"{self.label} leaves out the engines that have no time range. Try without one.")
+        return SearchResults(results=hits, limitations=limitations)
 
 
-def _hit(item: dict[str, Any]) -> SearchHit:
+def _refusal(answer: Answer) -> Refusal | None:
+    return _REFUSALS.get(answer.status)
+
+
+def _hit(item: dict[str, object]) -> SearchHit:
     engines = item.get("engines")
-    return SearchHit(
-        title=str(item.get("title") or ""),
-        url=str(item["url"]),
-        snippet=str(item.get("content") or ""),
-        engines=sorted(map(str, engines))
-        if engines and isinstance(engines, list)
-        else [str(item.get("engine") or "searxng")],
-    )
+    names = engines if engines and isinstance(engines, list) else [item.get("engine") or "searxng"]
+    return hit(sorted(map(str, names)), *map(item.get, ("url", "title", "content", "publishedDate")))
 
 
 def _engine_failure(entry: object) -> str:

@@ -1,55 +1,107 @@
 """Asks the configured providers at once and merges their results."""
 
 import asyncio
-from collections.abc import Sequence
-from itertools import zip_longest
+from collections.abc import Callable, Sequence
+from datetime import datetime
 
 from footnoted_tools.errors import ToolFailure
-from footnoted_tools.results import SearchHit, SearchResults, TimeRange
+from footnoted_tools.redaction import MARK
+from footnoted_tools.results import SearchResults, TimeRange
+from footnoted_tools.search.arxiv import Arxiv
+from footnoted_tools.search.bing import Bing
+from footnoted_tools.search.brave import Brave
+from footnoted_tools.search.custom import Custom
 from footnoted_tools.search.duckduckgo import DuckDuckGo
+from footnoted_tools.search.endpoint import Link
+from footnoted_tools.search.fusion import fused, is_page
 from footnoted_tools.search.provider import Provider
 from footnoted_tools.search.searxng import Searxng
+from footnoted_tools.search.settings import BING_IS_RETIRED, PROVIDER_NAMES
+from footnoted_tools.search.tavily import Tavily
 from footnoted_tools.search.wikipedia import Wikipedia
 from footnoted_tools.settings import ToolSettings
 from footnoted_tools.web.client import HttpClient
 
 
-def configured_providers(settings: ToolSettings, client: HttpClient) -> list[Provider]:
-    available: list[Provider] = [DuckDuckGo(client), Wikipedia(client)]
-    if settings.searxng_url:
-        available.append(Searxng(client, settings.searxng_url))
-    return [provider for name in settings.providers for provider in available if provider.name == name]
+def build_providers(
+    names: Sequence[str], settings: ToolSettings, client: HttpClient, clock: Callable[[], datetime]
+) -> list[Provider]:
+    link, url, keys = Link(client, settings.search_secrets), settings.search.url, settings.search.keys
+    makers: dict[str, Callable[[], Provider]] = {
+        "duckduckgo": lambda: DuckDuckGo(link, url("duckduckgo")),
+        "wikipedia": lambda: Wikipedia(link, url("wikipedia")),
+        "arxiv": lambda: Arxiv(link, url("arxiv"), clock),
+        "tavily": lambda: Tavily(link, url("tavily"), keys.get("tavily")),
+        "brave": lambda: Brave(link, url("brave"), keys["brave"]),
+        "bing": lambda: Bing(link, url("bing"), keys["bing"]),
+    }
+    if searxng_url := settings.searxng_url:
+        makers["searxng"] = lambda: Searxng(link, searxng_url)
+    if custom := settings.search.custom:
+        makers["custom"] = lambda: Custom(link, custom, clock)
+    return [makers[name]() for name in names]
 
 
 async def search_web(
-    providers: Sequence[Provider], query: str, count: int, time_range: TimeRange | None, only: str | None
+    providers: Sequence[Provider],
+    query: str,
+    count: int,
+    time_range: TimeRange | None,
+    only: str | None,
+    on_request: Sequence[Provider] = (),
 ) -> SearchResults:
-    """It fails only when every provider does; otherwise a provider's failure is a limitation."""
-    chosen = [provider for provider in providers if only in (None, provider.name)]
-    if not chosen:
-        names = ", ".join(provider.name for provider in providers)
-        raise ToolFailure(
-            "INVALID_ARGUMENT", f"That provider is not set up. Use one of: {names}; or set RESEARCH_SEARCH."
-        )
+    """A provider's failure is a limitation if another finds something. `only` may also name one of `on_request`."""
 
     async def ask(provider: Provider) -> SearchResults | ToolFailure:
         try:
-            return await provider.search(_shortened(query, provider.max_query_chars), count, time_range)
+            found = await provider.search(_shortened(query, provider.max_query_chars), count, time_range)
+            return _with_usable_addresses(provider, found)
         except ToolFailure as failure:
             return failure
 
+    chosen = [_named(only, [*providers, *on_request])] if only else providers
+    if not chosen:
+        raise ToolFailure("INVALID_ARGUMENT", "No search provider is set up. Set RESEARCH_SEARCH.")
     outcomes = await asyncio.gather(*map(ask, chosen))
     failures = [outcome for outcome in outcomes if isinstance(outcome, ToolFailure)]
     answers = [outcome for outcome in outcomes if isinstance(outcome, SearchResults)]
-    hits = _interleaved([answer.results for answer in answers])
+    hits = fused([answer.results for answer in answers])
     # With one provider blocked, an empty list from the others does not show that there is nothing.
     if failures and not hits:
         message = " ".join(failure.message for failure in failures)
-        raise ToolFailure(failures[0].code, message, retryable=failures[0].retryable, details=failures[0].details)
-    limitations = [failure.message for failure in failures] + [
-        note for answer in answers for note in answer.limitations
-    ]
-    return SearchResults(results=hits[:count], limitations=limitations)
+        retryable = any(failure.retryable for failure in failures)
+        raise ToolFailure(failures[0].code, message, retryable=retryable, details=failures[0].details)
+    return SearchResults(
+        results=hits[:count],
+        limitations=[failure.message for failure in failures]
+        + [note for answer in answers for note in answer.limitations],
+        transient=any(answer.transient for answer in answers),
+    )
+
+
+def _named(name: str, providers: Sequence[Provider]) -> Provider:
+    name = name.strip().lower()
+    if found := next((provider for provider in providers if provider.name == name), None):
+        return found
+    problem = "There is no such provider."
+    if name in PROVIDER_NAMES:
+        problem = (
+            BING_IS_RETIRED if name == "bing" else f"{name} is asked only if the user names it in RESEARCH_SEARCH."
+        )
+    names = ", ".join(provider.name for provider in providers) or "none"
+    raise ToolFailure("INVALID_ARGUMENT", f"{problem} Leave provider out, or use one that is set up: {names}.")
+
+
+def _with_usable_addresses(provider: Provider, found: SearchResults) -> SearchResults:
+    """An address that held a key is broken without it, and with it would hand the key to a site."""
+    usable = [hit for hit in found.results if is_page(hit.url) and MARK not in hit.url]
+    limitations = found.limitations
+    if any(MARK in hit.url for hit in found.results):
+        limitations = [*limitations, f"{provider.label} put a key in the address of results, which were left out."]
+    if found.results and not usable:
+        problem = f"{provider.label} sent no result with a usable web address. Try another query or provider."
+        raise ToolFailure("UPSTREAM_HTTP_ERROR", " ".join([*limitations, problem]))
+    return found.model_copy(update={"results": usable, "limitations": limitations})
 
 
 def _shortened(query: str, limit: int) -> str:
@@ -59,12 +111,3 @@ def _shortened(query: str, limit: int) -> str:
     whole_words = query[: limit + 1].rpartition(" ")[0]
     # Chinese and Japanese have few spaces to cut at.
     return whole_words if len(whole_words) > limit / 2 else query[:limit]
-
-
-def _interleaved(rankings: list[list[SearchHit]]) -> list[SearchHit]:
-    merged: dict[str, SearchHit] = {}
-    for hit in (hit for rank in zip_longest(*rankings) for hit in rank if hit is not None):
-        kept = merged.setdefault(hit.url.partition("#")[0], hit)
-        kept.engines = list(dict.fromkeys(kept.engines + hit.engines))
-        kept.title, kept.snippet = " ".join(kept.title.split())[:300], " ".join(kept.snippet.split())[:1000]
-    return list(merged.values())

@@ -5,14 +5,11 @@ from urllib.parse import quote
 import httpx
 from selectolax.lexbor import LexborHTMLParser
 
-from footnoted_tools.errors import ToolFailure
-from footnoted_tools.ranking.stopwords import stopwords_for
-from footnoted_tools.ranking.tokens import words
 from footnoted_tools.reading.language import language_of
-from footnoted_tools.results import SearchHit, SearchResults, TimeRange
-from footnoted_tools.search.provider import SEARCH_SECONDS, json_object
+from footnoted_tools.results import SearchResults, TimeRange
+from footnoted_tools.search.endpoint import Answer, Endpoint, Link, Refusal
+from footnoted_tools.search.provider import at, hit, keywords, no_time_range
 from footnoted_tools.threads import in_thread
-from footnoted_tools.web.client import HttpClient
 
 _ADVICE = "Try again later, or set SEARXNG_URL to a search server of your own."
 
@@ -22,45 +19,41 @@ class Wikipedia:
     label = "Wikipedia"
     max_query_chars = 300
 
-    def __init__(self, client: HttpClient, site: str = "https://{language}.wikipedia.org") -> None:
-        self._client = client
+    def __init__(self, link: Link, site: str) -> None:
         self._site = site
+        self._endpoint = Endpoint(link, self.label, _ADVICE, _refusal)
 
     async def search(self, query: str, count: int, time_range: TimeRange | None) -> SearchResults:
-        site = self._site.format(language=await in_thread(lambda: language_of(query)))
+        site = self._site.replace("{language}", await in_thread(lambda: language_of(query)))
         parameters = {"action": "query", "list": "search", "format": "json", "formatversion": "2", "srprop": "snippet"}
-        url = httpx.URL(f"{site}/w/api.php", params={**parameters, "srsearch": _keywords(query), "srlimit": count})
-        reply = await self._client.request(url, seconds=SEARCH_SECONDS)
-        if reply.status in (403, 429):
-            raise ToolFailure(
-                "SEARCH_BLOCKED",
-                f"Wikipedia blocked the search (HTTP {reply.status}). It asks for contact details: set "
-                "RESEARCH_CONTACT to your email address.",
-                retryable=reply.status == 429,
+        # The search wants every word on the page, reads `?` as a wildcard and a leading `-` as "not".
+        wanted = (" ".join(keywords(query)) or query)[: self.max_query_chars]
+        url = httpx.URL(f"{site}/w/api.php", params={**parameters, "srsearch": wanted, "srlimit": count})
+        answer = (await self._endpoint.ask(url)).json
+        # The API reports its own errors with status 200.
+        if at(answer, "error"):
+            raise self._endpoint.unusable("refused the search", at(answer, "error.info") or at(answer, "error.code"))
+        items, articles = at(answer, "query.search"), f"{httpx.URL(site).copy_with(userinfo=b'')}/wiki/"
+        if not isinstance(items, list) or not all(isinstance(at(item, "title"), str) for item in items):
+            raise self._endpoint.unusable()
+        hits = [
+            hit(
+                [self.name],
+                articles + quote(item["title"].replace(" ", "_"), safe="/:,()"),
+                item["title"],
+                LexborHTMLParser(str(item.get("snippet") or "")).text(),
             )
-        reply.raise_for_status(_ADVICE)
-        answer = json_object(reply, _ADVICE)
-        try:
-            hits = [
-                SearchHit(
-                    title=item["title"],
-                    url=f"{site}/wiki/{quote(item['title'].replace(' ', '_'), safe='/:,()')}",
-                    snippet=LexborHTMLParser(item.get("snippet", "")).text(),
-                    engines=[self.name],
-                )
-                for item in answer["query"]["search"]
-            ]
-        except (KeyError, TypeError, AttributeError) as error:
-            # The API reports its own errors with status 200.
-            cause = str(answer.get("error", "no results list"))[:200]
-            raise ToolFailure("UPSTREAM_HTTP_ERROR", f"Wikipedia refused the search ({cause}). {_ADVICE}") from error
-        return SearchResults(
-            results=hits, limitations=["Wikipedia cannot limit results to a time range."] * bool(time_range)
-        )
+            for item in items
+        ]
+        return SearchResults(results=hits, limitations=no_time_range(self.label, time_range))
 
 
-def _keywords(query: str) -> str:
-    """The search wants every word on the page, reads `?` as a wildcard and a leading `-` as "not"."""
-    found = words(query)
-    ignored = stopwords_for(found)
-    return " ".join(word.lstrip("-") for word in [word for word in found if word not in ignored] or found) or query
+def _refusal(answer: Answer) -> Refusal | None:
+    if answer.status not in (403, 429) and at(answer.json, "error.code") != "ratelimited":
+        return None
+    return Refusal(
+        f"blocked the search (HTTP {answer.status}). It asks for contact details: set RESEARCH_CONTACT to your email "
+        "address.",
+        retryable=answer.status != 403,
+        pause=answer.retry_after,
+    )

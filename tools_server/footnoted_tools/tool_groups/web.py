@@ -8,6 +8,7 @@ from pydantic import Field
 from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.formats import warm_up
 from footnoted_tools.results import PageFormat, PageWindow, SearchResults, TimeRange
+from footnoted_tools.search.contents import with_contents
 from footnoted_tools.search.web_search import search_web
 from footnoted_tools.services import Services
 from footnoted_tools.store import text_hash
@@ -17,16 +18,23 @@ from footnoted_tools.tool_groups.windows import window
 
 
 def add_web_tools(server: Server, services: Services) -> None:
+    names = ", ".join(provider.name for provider in [*services.providers, *services.providers_on_request])
+    choice = f"Ask only this one of: {names}."
+
     @server.offer("Search the web", READS_THE_WEB)
     async def web_search(
         query: Query,
         max_results: Annotated[int, Field(ge=1, le=10)] = 5,
         time_range: TimeRange | None = None,
-        provider: Annotated[str, Field(max_length=40)] | None = None,
+        provider: Annotated[str, Field(max_length=40, description=choice)] | None = None,
+        fetch_results: Annotated[bool, Field(description="Also read the start of each page, as content.")] = False,
     ) -> SearchResults:
-        """Search the web. A snippet is not evidence: read the page with fetch_page before you quote it."""
+        """Search the web. A snippet is not evidence: quote only a page's content, from fetch_results or fetch_page."""
         warm_up()
-        return await search_web(services.providers, query, max_results, time_range, provider)
+        found = await search_web(
+            services.providers, query, max_results, time_range, provider, services.providers_on_request
+        )
+        return await with_contents(found, services.fetcher) if fetch_results else found
 
     @server.offer("Read a page", READS_THE_WEB)
     async def fetch_page(

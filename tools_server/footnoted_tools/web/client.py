@@ -23,6 +23,8 @@ _PROXY_VARIABLES = ("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")
 _THIS_MACHINE = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 _GZIP_START = b"\x1f\x8b"
 _SIGNATURE_BYTES = 1024
+_ERROR_BYTES = 2**16
+_ERROR_SECONDS = 1
 
 
 class NoConnection(ToolFailure):
@@ -64,7 +66,7 @@ class Reply:
     headers: httpx.Headers
     charset: str | None
     body: bytes
-    """Empty unless the status is 2xx."""
+    """Empty unless the status is 2xx, or the bodies of errors were asked for."""
     location: str | None = None
     """Where a redirect leads, as the server wrote it."""
 
@@ -107,12 +109,14 @@ class HttpClient:
         *,
         seconds: float,
         form: Mapping[str, str] | None = None,
+        json: Mapping[str, Any] | None = None,
+        errors: bool = False,
         accept: str = "*/*",
         headers: Mapping[str, str] | None = None,
         limit: SizeLimit | None = None,
         on_sent: Callable[[], None] = lambda: None,
     ) -> Reply:
-        """One GET, or a POST of `form`. Redirects are returned, not followed."""
+        """One GET, or a POST of `form` or `json`. Redirects are not followed. `errors` reads an error's body too."""
         host = host_of(url)
         failure: type[ToolFailure] = NoConnection
 
@@ -128,19 +132,25 @@ class HttpClient:
                     # The proxy resolves the name again, so this is weaker; and only the proxy may know the name.
                     with suppress(httpcore.ConnectError):
                         await self._guard.addresses(url.raw_host.decode("ascii"), url.port or 443)
-                method = "GET" if form is None else "POST"
+                method = "GET" if form is None and json is None else "POST"
                 # Credentials are taken out of the URL, because httpx logs it.
                 async with self._client.stream(
                     method,
                     url.copy_with(userinfo=b""),
                     auth=(url.username, url.password) if url.userinfo else None,
                     data=form,
+                    json=json,
                     headers={"Accept": accept, **(headers or {})},
                     extensions={"trace": trace},
                 ) as response:
                     if self._proxy and response.status_code == 407:
                         raise httpx.ProxyError("the proxy wants a valid user name and password")
                     body = await _read_body(response, host, limit or SizeLimit()) if response.is_success else b""
+                    if errors and response.is_error:
+                        # The status matters more than its explanation.
+                        with suppress(ToolFailure, httpx.HTTPError, TimeoutError):
+                            async with asyncio.timeout(_ERROR_SECONDS):
+                                body = await _read_body(response, host, SizeLimit(_ERROR_BYTES, _ERROR_BYTES))
                     location = response.extensions.get("location")
                     return Reply(url, response.status_code, response.headers, response.charset_encoding, body, location)
         except (TimeoutError, httpx.TimeoutException) as error:

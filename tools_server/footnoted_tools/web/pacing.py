@@ -87,7 +87,7 @@ class PacedClient:
             reply = await self._client.request(
                 url, seconds=budget.left, limit=limit, headers=headers, on_sent=lambda: host.note_request(turn)
             )
-            pause = _retry_after(reply)
+            pause = retry_after(reply)
             if pause is None:
                 return reply
             host.held_until = max(host.held_until, time.monotonic() + min(pause, _LONGEST_HOLD))
@@ -144,7 +144,7 @@ def _asked_to_wait(url: httpx.URL, status: int, wait: float) -> ToolFailure:
     )
 
 
-def _retry_after(reply: Reply) -> float | None:
+def retry_after(reply: Reply) -> float | None:
     if reply.status not in (429, 503):
         return None
     value = reply.headers.get("retry-after", "").strip()
