@@ -1,8 +1,11 @@
+import tomllib
+
 import pytest
 
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
 from footnoted_tools.settings import ToolSettings
+from tests.test_docs import blocks
 from tests.tools_server.search.stand_ins import KEY, KEY_SETTINGS, atom
 
 URL = "http://127.0.0.1:1/?q={query}"
@@ -62,3 +65,9 @@ async def test_arxiv_can_be_asked_for_unless_the_user_chose_providers(configured
     arxiv = site(atom())
     result = await configured(RESEARCH_ARXIV_URL=arxiv.url, **chosen).result("web_search", query="io", provider="arXiv")
     assert (result.is_error, len(arxiv.requests)) == ((True, 0) if chosen else (False, 1))
+
+
+def test_the_example_in_the_docs_loads():
+    config = Config({}, tomllib.loads(blocks("docs/search.md", "toml")[0]))
+    assert ToolSettings.load(config).providers == ("custom", "wikipedia")
+    assert not config.unread_keys()
