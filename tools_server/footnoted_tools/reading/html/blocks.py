@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from footnoted_tools.reading.html.roles import ROLES_OF_TAGS, bits_of, roles_of
+from footnoted_tools.reading.html.roles import ROLES_OF_TAGS, bits_of, is_part_of_text, roles_of
 from footnoted_tools.reading.html.structure import LINE_BREAK, PLAIN, Block, Box, Kind, Run, tidy
 from footnoted_tools.reading.html.tables import is_data_table, read_rows
 from footnoted_tools.reading.html.visibility import NEVER_TEXT, Attributes, Visibility
@@ -17,6 +17,7 @@ _HEADINGS = frozenset(f"h{level}" for level in range(1, 7))
 _BLOCKS = _PLAIN_BLOCKS | _HEADINGS | {"ol", "li", "dt", "dd", "pre", "table"}
 _MARKS = {"code": "`", "kbd": "`", "tt": "`", "samp": "`", "b": "**", "strong": "**", "em": "*"}
 _FURNITURE_TAGS = frozenset(("button", "nav", "footer", "ul"))
+_MISLEADING = frozenset(("aside", "footer", "ul"))
 _MENU = bits_of("menu")
 _TELLING = frozenset(("style", "hidden", "aria-hidden", "id", "role", "itemprop"))
 _FURNITURE_ROLES = frozenset(("navigation", "contentinfo", "search", "dialog", "alertdialog", "menu", "menubar"))
@@ -84,6 +85,8 @@ class BlockReader:
             if self._run.parts:
                 self._end_block()
             first, outer_tag, outer_path = len(self.blocks), self._tag, self._path
+            if tag in _MISLEADING and (roles or tag != "ul") and is_part_of_text(node, tag, attributes, outer_tag):
+                tag, roles = "ul" if tag == "ul" else "p", 0
             self._tag, self._path = tag, hash((outer_path, tag, roles))
             if tag in _PLAIN_BLOCKS:
                 self._read_children(node, depth)
@@ -111,12 +114,13 @@ class BlockReader:
         if tag == "button":
             # Unless it is the question of a folded answer.
             return self._tag not in _HEADINGS and not node.text().rstrip().endswith(("?", "？"))
-        if not self._strict:
+        if not self._strict or (tag == "footer" and self._tag == "blockquote"):
             return False
         if tag in ("nav", "footer") or attributes.get("role") in _FURNITURE_ROLES:
             # An unclosed <nav> takes in the rest of the page.
             return node.css_first("main, h1") is None
-        return tag == "ul" and bool(roles & _MENU) and node.css_first("p, h1") is None
+        is_named_menu = tag == "ul" and bool(roles & _MENU)
+        return is_named_menu and node.css_first("p, h1") is None and node.css_first("a, button") is not None
 
     def _read_inline(self, node: LexborNode, tag: str, link: str | None, roles: int, depth: int, follows: bool) -> None:
         outer, run, first = self._style, self._run, len(self.blocks)

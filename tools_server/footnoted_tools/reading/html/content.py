@@ -7,6 +7,7 @@ text, or a row from a table, could change its meaning.
 import numpy as np
 from numpy.typing import NDArray
 
+from footnoted_tools.reading.html.edges import SENTENCE_ENDS, without_edges
 from footnoted_tools.reading.html.metadata import Declared
 from footnoted_tools.reading.html.parsing import ParsedPage
 from footnoted_tools.reading.html.roles import bits_of
@@ -20,9 +21,12 @@ _FURNITURE = bits_of(
 )
 _TRIMMINGS = bits_of("comments", "reviews", "byline", "caption", "widget", "noscript")
 _NEVER_CONTENT = bits_of("dialog", "advert")
-_BODY, _COMMENTS, _NOSCRIPT = map(bits_of, ("body", "comments", "noscript"))
+_BODY, _CAPTION, _COMMENTS, _HEADER, _NOSCRIPT = map(bits_of, ("body", "caption", "comments", "header", "noscript"))
+_LISTS = ("ul", "ol", "table")
 _MOSTLY_LINKS = 0.7
 _FEW_LINKS = 6
+_LONGEST_LABEL = 16
+"""As in "Related links:", which introduces no part of the text."""
 _SURE = 0.9
 _OUTSIDE_THE_ARTICLE = 0.8
 _SMALL_PAGE = 1500
@@ -41,17 +45,19 @@ def choose_content(parsed: ParsedPage, trees: Trees | None = None) -> list[int]:
     kept = _with_whole_lists(page, kept | _reference_matter(page, kept))
     kept |= _rest_of_the_text(page, kept)
 
+    is_small = page.size.sum() < _SMALL_PAGE
     # The trees have seen few small pages, and on those the markup says enough.
-    if page.size.sum() < _SMALL_PAGE or page.size[kept].sum() < _ALMOST_NOTHING:
+    if is_small or page.size[kept].sum() < _ALMOST_NOTHING:
         outside_furniture = _outside_furniture(page, title)
         plain = outside_furniture & _not_links(page)
-        kept = plain if page.size.sum() < _SMALL_PAGE else kept | plain
+        kept = _without_bare_headings(page, plain) if is_small else kept | plain
         if not kept.any() or (not page.prose[kept].any() and np.count_nonzero(outside_furniture & ~kept) >= _FEW_LINKS):
             # With no prose, the page is its links, as in an index or a shop's shelf.
             kept = outside_furniture if outside_furniture.any() else page.linked > 0
+    kept = _with_linked_text(page, kept, is_index=page.size[kept].sum() < _ALMOST_NOTHING)
     if title is not None:
         kept[title] = True
-    return list(map(int, np.flatnonzero(_with_headings(page, kept, likely))))
+    return without_edges(page, np.flatnonzero(_with_headings(page, kept, likely)).tolist(), title)
 
 
 def _best_threshold(page: Page, likely: Floats) -> float:
@@ -80,8 +86,11 @@ def _within_article(page: Page, likely: Floats) -> Mask:
 def _reference_matter(page: Page, kept: Mask) -> Mask:
     """Code and definitions from where the text begins to where it ends. Furniture has next to none."""
     within = np.maximum.accumulate(kept) & np.maximum.accumulate(kept[::-1])[::-1]
-    found = [block.kind == "code" or block.marker.startswith(":") for block in page.blocks]
-    return np.asarray(within & found & (page.linked < _MOSTLY_LINKS * page.size))
+    within &= ~kept & (page.linked < _MOSTLY_LINKS * page.size)
+    for position in np.flatnonzero(within).tolist():
+        block = page.blocks[position]
+        within[position] = block.kind == "code" or block.marker.startswith(":")
+    return np.asarray(within)
 
 
 def _with_whole_lists(page: Page, kept: Mask) -> Mask:
@@ -98,28 +107,80 @@ def _rest_of_the_text(page: Page, kept: Mask) -> Mask:
     """Where nearly all of one element was kept, whatever else in it is neither links nor named as something else."""
     chosen = kept * page.size
     main = _smallest_with_most(page, chosen)
+    if page.boxes[main].tag in _LISTS:
+        main = int(page.parent[main])
     rest = _mask(page, main) & (page.linked < _MOSTLY_LINKS * page.size)
-    was_dropped = page.in_boxes(chosen) < page.box_size / 2
-    for box, dropped in zip(page.boxes[:main], was_dropped.tolist(), strict=False):
-        if dropped and box.roles & (_FURNITURE | _TRIMMINGS):
+    was_dropped = page.in_boxes(chosen)[:main] < page.box_size[:main] / 2
+    for index in np.flatnonzero(was_dropped & (page.first[:main] >= page.first[main])).tolist():
+        box = page.boxes[index]
+        if (roles := box.roles & (_FURNITURE | _TRIMMINGS)) and not _is_part_of_text(page, index, roles):
             rest[box.first : box.last] = False
     if chosen[rest].sum() < 0.7 * page.size[rest].sum():
         return kept
     # A few loose words in a <div> are a label or a button.
-    return np.asarray(rest & [block.tag != "div" or block.text.endswith((".", "。")) for block in page.blocks])
+    for position in np.flatnonzero(rest & ~kept).tolist():
+        block = page.blocks[position]
+        rest[position] = block.tag != "div" or block.text.endswith(SENTENCE_ENDS)
+    return np.asarray(rest)
+
+
+def _is_part_of_text(page: Page, index: int, roles: int) -> bool:
+    """A section's own <header>, or a <figure> that holds code, a table or a quotation."""
+    box = page.boxes[index]
+    first = page.blocks[box.first]
+    if roles == _HEADER:
+        return box.tag == "header" and first.kind == "heading" and page.boxes[page.parent[index]].tag == "section"
+    return roles == _CAPTION and (first.kind in ("code", "row") or first.tag == "blockquote")
+
+
+def _with_linked_text(page: Page, kept: Mask, *, is_index: bool) -> Mask:
+    """Links that go on from the kept text beside them: a sentence, a table, or a list that the text introduces."""
+    holders = page.around[0]
+    for position in (np.flatnonzero(kept[:-1] & ~kept[1:]) + 1).tolist():
+        while position < len(kept) and not kept[position]:
+            before, block = page.blocks[position - 1 : position + 1]
+            text_holder, holder = holders[position - 1], holders[position]
+            box = page.boxes[holder]
+            if box.tag not in _LISTS:
+                belongs, end = block.path == before.path and _is_sentence(page, position), position + 1
+            elif holder == text_holder:
+                belongs, end = before.is_header, box.last
+            else:
+                is_beside = before.tag == "p" and not box.roles and page.parent[holder] == text_holder
+                is_introduced = before.text.endswith((":", "\uff1a")) and len(before.text) > _LONGEST_LABEL
+                belongs, end = is_beside and (is_index or is_introduced or block.is_header), box.last
+            if not belongs:
+                break
+            kept[position:end], position = True, end
+    return kept
+
+
+def _is_sentence(page: Page, position: int) -> bool:
+    """With words of its own beside its links."""
+    block = page.blocks[position]
+    return block.tag == "p" and block.text.endswith(SENTENCE_ENDS) and page.linked[position] < page.size[position] - 3
 
 
 def _not_links(page: Page) -> Mask:
-    return np.asarray((page.linked < _MOSTLY_LINKS * page.size) | [block.kind != "paragraph" for block in page.blocks])
+    is_text = [block.kind != "paragraph" or _is_sentence(page, at) for at, block in enumerate(page.blocks)]
+    return np.asarray((page.linked < _MOSTLY_LINKS * page.size) | is_text)
+
+
+def _without_bare_headings(page: Page, kept: Mask) -> Mask:
+    """The heading of a menu, in an element that holds nothing else."""
+    is_text = kept & [block.kind != "heading" for block in page.blocks]
+    has_text = page.in_boxes(is_text * 1.0)[page.around[0]] > 0
+    return np.asarray(kept & (has_text | (page.linked > 0))) if is_text.any() else kept
 
 
 def _outside_furniture(page: Page, title: int | None) -> Mask:
     outside = np.ones(len(page.blocks), dtype=bool)
-    for box, size in zip(page.boxes, page.box_size.tolist(), strict=True):
+    for index, (box, size) in enumerate(zip(page.boxes, page.box_size.tolist(), strict=True)):
         # Sites wrap the whole page in a form, or in a class such as "sidebar-layout".
         wraps_page = size > 0.7 * page.box_size[-1] and not box.roles & _NEVER_CONTENT
         holds_title = title is not None and box.first <= title < box.last
-        if box.roles & (_FURNITURE | _COMMENTS | _NOSCRIPT) and not (wraps_page or holds_title):
+        roles = box.roles & (_FURNITURE | _COMMENTS | _NOSCRIPT)
+        if roles and not (wraps_page or holds_title or _is_part_of_text(page, index, roles)):
             outside[box.first : box.last] = False
     return outside
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from selectolax.lexbor import LexborNode
+
 _WORDS = {
     "content": "content entry story text prose description markdown rich richtext rte wysiwyg copy body",
     "article": "article post blog news articlebody",
@@ -39,6 +41,8 @@ _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BODY = re.compile(r"(?:article|entry|post|story|blog|news)[-_]*(?:body|content|text)")
 # As in "has-sidebar", or a blog's "tag-cookies": these describe the element, and do not name it.
 _DESCRIBES = tuple(word + mark for word in "has no not with without is tag category show hide".split() for mark in "-_")
+_SECTIONS = frozenset(("section", "sect1", "sect2", "sect3", "chapter"))
+_NOTE = re.compile(r"\b(?:(?:foot|side)?notes?|admonition|callout|caution|danger|tip|warning)\b")
 
 
 def bits_of(*roles: str) -> int:
@@ -54,12 +58,23 @@ _BODY_BIT = bits_of("body")
 
 def roles_of(tag: str, attributes: Mapping[str, str | None]) -> int:
     """One bit for each role that an element's attributes name."""
-    roles = _roles_in(attributes.get("class") or "")
+    roles = _roles_in(classes := attributes.get("class") or "")
     # A manual makes the ids of its sections from their headings, as in id="cookies".
-    for name in ("role", "itemprop", "id") if tag in ("div", "ul") else ("role", "itemprop"):
+    for name in (
+        ("role", "itemprop", "id") if tag in ("div", "ul") and classes not in _SECTIONS else ("role", "itemprop")
+    ):
         if names := attributes.get(name):
             roles |= _roles_in(names)
     return roles
+
+
+def is_part_of_text(node: LexborNode, tag: str, attributes: Mapping[str, str | None], outer_tag: str) -> bool:
+    """Whatever its name says: a note in an <aside>, a quotation's <footer>, or a "menu" of dishes."""
+    if tag == "aside":
+        return bool(_NOTE.search(f"{attributes.get('class')} {attributes.get('role')}"))
+    if tag == "footer":
+        return outer_tag == "blockquote"
+    return attributes.get("class") == "menu" and node.css_first("a, button") is None
 
 
 @lru_cache(maxsize=20_000)
