@@ -169,7 +169,7 @@ def _not_links(page: Page) -> Mask:
 def _without_bare_headings(page: Page, kept: Mask) -> Mask:
     """The heading of a menu, in an element that holds nothing else."""
     is_text = kept & [block.kind != "heading" for block in page.blocks]
-    has_text = page.in_boxes(is_text * 1.0)[page.around[0]] > 0
+    has_text = page.in_boxes(is_text * page.size)[page.around[0]] > 0
     return np.asarray(kept & (has_text | (page.linked > 0))) if is_text.any() else kept
 
 
