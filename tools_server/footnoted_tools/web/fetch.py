@@ -19,6 +19,7 @@ from footnoted_tools.threads import in_thread
 from footnoted_tools.web.cache import Copy, PageCache
 from footnoted_tools.web.client import HttpClient, Reply, SizeLimit, host_of
 from footnoted_tools.web.guard import checked_url
+from footnoted_tools.web.origins import Origin
 from footnoted_tools.web.pacing import Budget, PacedClient
 from footnoted_tools.web.redirects import MAX_REDIRECTS, is_login, next_hop
 from footnoted_tools.web.robots import LONGEST_WAIT, Robots
@@ -68,16 +69,22 @@ class Fetcher:
         self._held: dict[str, Page] = {}
 
     async def fetch(
-        self, url: str, *, continuing: bool = False, on_queued: Callable[[float], Awaitable[None]] | None = None
+        self,
+        url: str,
+        *,
+        continuing: bool = False,
+        on_queued: Callable[[float], Awaitable[None]] | None = None,
+        within: Origin | None = None,
     ) -> Page:
         """`continuing` takes the copy last fetched, however old, so that the windows of one page join up.
 
         `on_queued` hears how many seconds in all the fetch expects to wait for its turn, whenever that grows.
+        A redirect that leaves `within` is not followed.
         """
         target = str(checked_url(url))
         if continuing and (page := self._held.get(target) or await self._stored_page(await self._cache.chain(target))):
             return self._hold(target, page)
-        fetching = asyncio.ensure_future(self._fetching.result(target, lambda: self._fetch(target)))
+        fetching = asyncio.ensure_future(self._fetching.result((target, within), lambda: self._fetch(target, within)))
         try:
             told = 0.0
             while on_queued and not (await asyncio.wait([fetching], timeout=_REPORT_SECONDS))[0]:
@@ -88,17 +95,19 @@ class Fetcher:
             fetching.cancel()
         return replace(page, caveat=page.caveat or _FETCHED_ANEW) if continuing else page
 
-    async def _fetch(self, url: str) -> Page:
+    async def _fetch(self, url: str, within: Origin | None) -> Page:
         budget = self._budgets[url] = Budget(self._settings.fetch_timeout)
         stored = [] if self._settings.always_live else await self._cache.chain(url)
+        if within and not all(within.holds(httpx.URL(copy.url)) for copy in stored):
+            stored = []
         is_fresh = all(copy.is_fresh(self._clock(), self._settings.cache_lifetime) for copy in stored)
         if is_fresh and (page := await self._stored_page(stored)):
             return page
         try:
             # A fresh copy that got here cannot be read, and a 304 would only bring it back.
-            return await self._live_page(httpx.URL(url), None if is_fresh else stored[-1], budget)
+            return await self._live_page(httpx.URL(url), None if is_fresh else stored[-1], budget, within)
         except ToolFailure as failure:
-            if failure.details.get("status") in (404, 410) or _is_disallowed(failure):
+            if failure.details.get("status") in (404, 410) or is_disallowed(failure):
                 await self._cache.forget(url)
             elif (failure.retryable or failure.code in _OUTAGES) and (page := await self._stored_page(stored)):
                 when = page.retrieved_at.strftime("%Y-%m-%d %H:%M %Z")
@@ -112,10 +121,10 @@ class Fetcher:
                 return await self._read(stored[-1], self._settings.fetch_timeout)
         return None
 
-    async def _live_page(self, url: httpx.URL, known: Copy | None, budget: Budget) -> Page:
+    async def _live_page(self, url: httpx.URL, known: Copy | None, budget: Budget, within: Origin | None) -> Page:
         # The reader's process starts while the site answers.
         await in_thread(warm_up)
-        *redirects, copy = await self._follow_redirects(url, known, budget)
+        *redirects, copy = await self._follow_redirects(url, known, budget, within)
         landed = httpx.URL(copy.url)
         page = await self._read(copy, budget.left)
         if redirects and is_login(url, landed, copy.body, page.document.readable):
@@ -124,7 +133,9 @@ class Fetcher:
         await self._cache.keep([*redirects, copy])
         return page
 
-    async def _follow_redirects(self, url: httpx.URL, known: Copy | None, budget: Budget) -> list[Copy]:
+    async def _follow_redirects(
+        self, url: httpx.URL, known: Copy | None, budget: Budget, within: Origin | None
+    ) -> list[Copy]:
         limit = SizeLimit(self._settings.max_page_bytes, self._settings.max_pdf_bytes, settings=_SIZE_SETTINGS)
         hops: list[Copy] = []
         while len(hops) <= MAX_REDIRECTS:
@@ -140,6 +151,8 @@ class Fetcher:
             _refuse_error(reply)
             if (following := next_hop(reply)) is None:
                 return [*hops, Copy.of(reply, self._clock())]
+            if within:
+                within.require(following)
             hops.append(Copy.of(reply, self._clock(), str(following)))
             url = following
         raise ToolFailure(
@@ -189,7 +202,7 @@ class Fetcher:
         return sum(map(len, texts.values()))
 
 
-def _is_disallowed(failure: ToolFailure) -> bool:
+def is_disallowed(failure: ToolFailure) -> bool:
     return failure.code == "ROBOTS_DISALLOWED" and not failure.retryable
 
 

@@ -1,0 +1,155 @@
+"""Reads a few pages of one site, breadth first and one at a time."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+import httpx
+
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.store import text_hash
+from footnoted_tools.threads import in_thread
+from footnoted_tools.web.fetch import Fetcher, Page, is_disallowed
+from footnoted_tools.web.guard import checked_url
+from footnoted_tools.web.links import Link, identity, links_of
+from footnoted_tools.web.origins import Origin
+
+Progress = Callable[[int, str], Awaitable[None]]
+_SPARE_TRIES = 20
+"""Links that may fail or prove to be duplicates before the crawl gives up."""
+_FAILURES_NAMED = 10
+_LONGEST_SHOWN_URL = 200
+
+
+@dataclass(frozen=True)
+class Visit:
+    page: Page
+    depth: int
+
+
+@dataclass
+class Crawled:
+    visits: list[Visit] = field(default_factory=list)
+    limitations: list[str] = field(default_factory=list)
+
+
+async def crawl_site(
+    fetcher: Fetcher, url: str, *, max_pages: int, max_depth: int, seconds: float, progress: Progress
+) -> Crawled:
+    """Only a failure of the start page is raised. `progress` hears the count and the URL of each page that is kept."""
+    deadline, asked = time.monotonic() + seconds, checked_url(url)
+    start = await fetcher.fetch(url, within=Origin.of(asked, with_aliases=True))
+    crawl = _Crawl(fetcher, asked, start, max_pages, seconds, progress)
+    await crawl.keep(start, 0)
+    try:
+        async with asyncio.timeout(deadline - time.monotonic()):
+            await crawl.walk(max_depth)
+    except TimeoutError:
+        crawl.stop = f"The crawl stopped at its limit of {seconds:g} s. Call again to get further: pages are cached."
+    return Crawled(crawl.visits, crawl.limitations())
+
+
+class _Crawl:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        asked: httpx.URL,
+        start: Page,
+        max_pages: int,
+        seconds: float,
+        progress: Progress,
+    ) -> None:
+        self._fetcher, self._max_pages, self._progress = fetcher, max_pages, progress
+        # So that one page that hangs does not end the crawl.
+        self._page_seconds = seconds / 3
+        landed = httpx.URL(start.final_url)
+        self._origin = Origin.of(landed)
+        self._folder = _folder_of(landed.path)
+        self._tried = {identity(asked)}
+        self._texts: set[str] = set()
+        self._notes = [] if self._origin.holds(asked) else [f"The start page moved to {_shown(landed)}."]
+        self._failures: list[str] = []
+        self._disallowed = self._wasted = 0
+        self.visits: list[Visit] = []
+        self.stop: str | None = None
+
+    async def walk(self, max_depth: int) -> None:
+        for depth in range(1, max_depth + 1):
+            links = [link for visit in self.visits if visit.depth == depth - 1 for link in await self._links(visit)]
+            links.sort(key=lambda link: (not f"{link.url.path}/".startswith(self._folder), not link.in_content))
+            for link in links:
+                if identity(link.url) in self._tried:
+                    continue
+                if len(self.visits) == self._max_pages:
+                    self.stop = f"The crawl stopped at max_pages ({self._max_pages}), with links left unread."
+                elif self._wasted == _SPARE_TRIES:
+                    self.stop = f"The crawl stopped after {_SPARE_TRIES} links that failed or gave nothing new."
+                if self.stop:
+                    return
+                await self._visit(link.url, depth)
+
+    async def keep(self, page: Page, depth: int) -> None:
+        self._tried.add(identity(httpx.URL(page.final_url)))
+        text = text_hash(page.document.readable)
+        if text in self._texts or any(visit.page.final_url == page.final_url for visit in self.visits):
+            self._wasted += 1
+            return
+        self._texts.add(text)
+        self.visits.append(Visit(page, depth))
+        await self._progress(len(self.visits), page.final_url)
+
+    def limitations(self) -> list[str]:
+        found = [*self._notes, *self._failures[:_FAILURES_NAMED]]
+        if len(self._failures) > _FAILURES_NAMED:
+            found.append(f"Further pages that could not be read: {len(self._failures) - _FAILURES_NAMED}.")
+        if self._disallowed:
+            found.append(f"Links not followed because robots.txt disallows them: {self._disallowed}.")
+        return [*found, self.stop] if self.stop else found
+
+    async def _links(self, visit: Visit) -> list[Link]:
+        try:
+            return await in_thread(lambda: links_of(visit.page, self._origin, self._page_seconds))
+        except ToolFailure as failure:
+            self._notes.append(f"The links of {_shown(visit.page.final_url)} could not be read. {failure.message}")
+            return []
+
+    async def _visit(self, url: httpx.URL, depth: int) -> None:
+        self._tried.add(identity(url))
+        try:
+            page = await self._fetch(url)
+        except ToolFailure as failure:
+            if is_disallowed(failure):
+                self._disallowed += 1
+                return
+            self._wasted += 1
+            self._failures.append(f"{_shown(url)} was not read. {failure.message}")
+            if "retry_after_seconds" in failure.details or failure.details.get("status") == 429:
+                self.stop = "The crawl stopped because the site asks for a pause."
+        else:
+            await self.keep(page, depth)
+
+    async def _fetch(self, url: httpx.URL) -> Page:
+        end = asyncio.get_running_loop().time() + self._page_seconds
+        limit = asyncio.timeout_at(end)
+
+        async def on_queued(seconds: float) -> None:
+            limit.reschedule(end + seconds)
+
+        try:
+            async with limit:
+                return await self._fetcher.fetch(str(url), on_queued=on_queued, within=self._origin)
+        except TimeoutError as error:
+            message = f"It took more than {self._page_seconds:.3g} s. Try it with fetch_page."
+            raise ToolFailure("UPSTREAM_TIMEOUT", message, retryable=True) from error
+
+
+def _folder_of(path: str) -> str:
+    """`/docs/` for `/docs/`, `/docs/intro.html` and `/docs/intro`, and for `/docs` too."""
+    parent, _, name = path.rpartition("/")
+    return f"{path}/" if name and not parent and "." not in name else f"{parent}/"
+
+
+def _shown(url: httpx.URL | str) -> str:
+    text = str(url)
+    return text if len(text) <= _LONGEST_SHOWN_URL else f"{text[:_LONGEST_SHOWN_URL]}…"
