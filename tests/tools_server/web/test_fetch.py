@@ -49,6 +49,7 @@ The moon causes most of the tide.\
         }
     )
     for page in pages.values():
+        assert "Untrusted" in page.pop("notice")
         assert page == {
             "origin": "html",
             "title": "Tides",
