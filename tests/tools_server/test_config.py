@@ -119,3 +119,9 @@ def test_misspelt_keys_are_known():
     config = Config({"RESEARCH_CONTACT": "me"}, {"contact": "overridden", "serach": "wikipedia"})
     ToolSettings.load(config)
     assert config.unread_keys() == ["serach"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows can name any folder")
+def test_a_folder_that_the_locale_cannot_name_is_a_clear_error(load):
+    with pytest.raises(SettingsError, match="PYTHONUTF8"):
+        load(flags=["notes-\ud800"])

@@ -94,7 +94,10 @@ def _user_agent(config: Config) -> str | None:
 
 
 def _notes_folder(given: str | Path, given_in: str) -> Path:
-    folder = Path(os.path.realpath(os.path.expanduser(given)))
+    try:
+        folder = Path(os.path.realpath(os.path.expanduser(given)))
+    except UnicodeEncodeError as error:
+        raise SettingsError(f"This locale cannot name the notes folder {str(given)!a}. Set PYTHONUTF8=1.") from error
     if not str(given).strip() or not os.path.exists(folder):
         raise SettingsError(f"The notes folder '{given}' does not exist. Correct the path given by {given_in}.")
     if not folder.is_dir():
