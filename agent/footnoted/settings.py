@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 
 from footnoted.options import Options
+from footnoted.serving.settings import HttpSettings
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
 from footnoted_tools.redaction import redacted, url_secrets
@@ -26,6 +27,7 @@ class ModelSettings:
 class Settings:
     tools: ToolSettings
     model: ModelSettings | None = None
+    http: HttpSettings = field(default_factory=HttpSettings)
     send_traces: bool = False
     second_judge: bool = False
     max_runs: int = 4
@@ -37,6 +39,7 @@ class Settings:
         settings = cls(
             tools=ToolSettings.load(config, [os.fspath(folder) for folder in options.notes]),
             model=_model(options, config),
+            http=HttpSettings.load(config),
             send_traces=config.switch("RESEARCH_SEND_TRACES"),
             second_judge=config.switch("RESEARCH_SECOND_JUDGE"),
             max_runs=config.count("RESEARCH_MAX_RUNS") or cls.max_runs,
@@ -49,7 +52,7 @@ class Settings:
         """Take keys and passwords out of text that is shown or stored. Servers repeat them in their errors."""
         secrets = [self.model.api_key, *url_secrets(self.model.base_url)] if self.model else []
         secrets += [value for name, value in os.environ.items() if name.endswith(("_API_KEY", "_TOKEN"))]
-        return without_credentials(redacted(text, [*secrets, *self.tools.secrets]))
+        return without_credentials(redacted(text, [*secrets, *self.tools.secrets, self.http.token]))
 
 
 def without_credentials(text: str) -> str:

@@ -1,0 +1,122 @@
+"""What a request must pass on its way to the MCP server: Host, Origin, the token, and the caps."""
+
+import hashlib
+import hmac
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+import anyio
+from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from footnoted.serving.exchange import Exchange, Refusal
+from footnoted.serving.settings import (
+    HOSTS_SETTING,
+    REQUESTS_SETTING,
+    SIZE_SETTING,
+    TOKEN_SETTING,
+    HttpSettings,
+    bracketed,
+    host_name,
+)
+
+BODY_SECONDS = 60.0
+_RETRY_SOON = {"retry-after": "2"}
+
+
+class Gate:
+    """An ASGI application. No refusal repeats anything from the request, which may hold a secret."""
+
+    def __init__(self, mcp: ASGIApp, settings: HttpSettings, own_names: Iterable[str] = ()) -> None:
+        self._mcp, self._settings = mcp, settings
+        own = (host_name(bracketed(name)) for name in own_names if name not in ("0.0.0.0", "::"))
+        self._names = {"localhost", "127.0.0.1", "::1", *settings.hosts, *filter(None, own)}
+        self._admitted: Counter[bool] = Counter()
+        self._in_progress: set[anyio.CancelScope] = set()
+        self._closes_at = float("inf")
+
+    def close(self, grace_seconds: float) -> None:
+        """Requests that have not finished by then are cancelled, and told why."""
+        self._closes_at = anyio.current_time() + grace_seconds
+        for work in self._in_progress:
+            work.deadline = self._closes_at
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] == "/healthz" and scope["method"] in ("GET", "HEAD"):
+            await PlainTextResponse("ok\n", headers={"cache-control": "no-store"})(scope, receive, send)
+            return
+        exchange = Exchange(scope, receive, send)
+        try:
+            self._check_names(exchange.headers)
+            if scope["path"] not in ("/mcp", "/mcp/"):
+                raise Refusal(404, "NOT_FOUND", "Nothing is here. The MCP endpoint is /mcp.")
+            self._check_token(exchange.headers)
+            with suppress(ClientDisconnect):
+                await self._admit(scope, exchange)
+        except Refusal as refusal:
+            await exchange.refuse(refusal)
+
+    def _check_names(self, headers: Headers) -> None:
+        """A web page can point a name of its own at loopback, or post there, but cannot choose these headers."""
+        advice = f"If the name is yours, add it to {HOSTS_SETTING} where the server runs."
+        hosts = headers.getlist("host")
+        if len(hosts) != 1 or host_name(hosts[0]) not in self._names:
+            raise Refusal(421, "HOST_NOT_ALLOWED", f"The Host header is not a name of this server. {advice}")
+        for origin in headers.getlist("origin"):
+            scheme, _, authority = origin.lower().partition("://")
+            if scheme not in ("http", "https") or host_name(authority) not in self._names:
+                raise Refusal(403, "ORIGIN_NOT_ALLOWED", f"Pages from that Origin may not call this server. {advice}")
+
+    def _check_token(self, headers: Headers) -> None:
+        if self._settings.token is None:
+            return
+        scheme, _, offered = headers.get("authorization", "").partition(" ")
+        # Digests have one length, so the time taken says nothing of the token's either.
+        matches = hmac.compare_digest(_digest(offered.strip()), _digest(self._settings.token))
+        if not matches or scheme.lower() != "bearer":
+            message = f"The token is missing or wrong. Send the server's {TOKEN_SETTING} as Authorization: Bearer TOKEN"
+            raise Refusal(401, "UNAUTHORIZED", message, headers={"www-authenticate": 'Bearer realm="footnoted"'})
+
+    async def _admit(self, scope: Scope, exchange: Exchange) -> None:
+        # An idle client may keep a subscription open all day, so those have places of their own.
+        subscribes = exchange.headers.get("mcp-method") == "subscriptions/listen"
+        if self._admitted[subscribes] >= self._settings.max_requests:
+            message = (
+                f"The server is at its limit of {self._settings.max_requests} requests at once. "
+                f"Try again in a moment, or raise {REQUESTS_SETTING}."
+            )
+            raise Refusal(503, "SERVER_BUSY", message, retryable=True, headers=_RETRY_SOON)
+        work = anyio.CancelScope(deadline=self._closes_at)
+        self._admitted[subscribes] += 1
+        self._in_progress.add(work)
+        try:
+            with work:
+                await self._read_body(exchange)
+                # The token goes no further, so nothing inside can log or store it.
+                headers = [(name, value) for name, value in scope["headers"] if name != b"authorization"]
+                await self._mcp({**scope, "headers": headers}, exchange.receive, exchange.send)
+        finally:
+            self._admitted[subscribes] -= 1
+            self._in_progress.discard(work)
+        if work.cancelled_caught:
+            message = "The server is shutting down. Try again when it is back."
+            raise Refusal(503, "SERVER_STOPPING", message, retryable=True, headers=_RETRY_SOON)
+
+    async def _read_body(self, exchange: Exchange) -> None:
+        with anyio.move_on_after(BODY_SECONDS):
+            if await exchange.read_body(self._settings.max_bytes):
+                return
+            message = (
+                f"The request is over {self._settings.max_bytes / 2**20:g} MiB. "
+                f"Split it into smaller calls, or raise {SIZE_SETTING}."
+            )
+            raise Refusal(413, "REQUEST_TOO_LARGE", message)
+        message = f"The request did not arrive within {BODY_SECONDS:g} s. Send it again."
+        raise Refusal(408, "REQUEST_TIMEOUT", message, retryable=True)
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode()).digest()

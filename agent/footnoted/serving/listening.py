@@ -1,0 +1,71 @@
+"""Opens the server's sockets. Any address but loopback needs a token."""
+
+import errno
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from ipaddress import ip_address
+
+from footnoted.errors import FootnotedError
+from footnoted.serving.settings import MAKE_A_TOKEN, TOKEN_SETTING, HttpSettings, bracketed
+
+DEFAULT_HOST, DEFAULT_PORT = "localhost", 3225
+_NO_SUCH_ADDRESS = (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT)
+
+
+def endpoint(host: str, port: int) -> str:
+    """Where a client on this machine finds the server."""
+    reachable = {"localhost": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{bracketed(reachable)}:{port}/mcp"
+
+
+def permitted_addresses(host: str, settings: HttpSettings) -> list[str]:
+    """The addresses are judged, not the name, and it is they that are bound."""
+    addresses = _resolve(host)
+    if settings.token is None and not all(map(is_loopback, addresses)):
+        raise FootnotedError(
+            f"Other machines could reach {host}, so the server needs a token. Leave out --host, or set "
+            f"{TOKEN_SETTING} to the output of: {MAKE_A_TOKEN}"
+        )
+    return addresses
+
+
+def is_loopback(address: str) -> bool:
+    return ip_address(address).is_loopback
+
+
+@contextmanager
+def listening(host: str, port: int, settings: HttpSettings) -> Iterator[list[socket.socket]]:
+    with ExitStack() as opened:
+        sockets: list[socket.socket] = []
+        for address in permitted_addresses(host, settings):
+            family = socket.AF_INET6 if ":" in address else socket.AF_INET
+            try:
+                sockets.append(opened.enter_context(socket.create_server((address, port), family=family)))
+            except OSError as error:
+                # A name may have an IPv6 address on a machine that has no IPv6.
+                if error.errno not in _NO_SUCH_ADDRESS:
+                    raise FootnotedError(_why_not(address, port, error)) from error
+            else:
+                port = sockets[0].getsockname()[1]
+        if not sockets:
+            raise FootnotedError(f"{host} is not an address of this machine. Correct --host, or leave it out.")
+        yield sockets
+
+
+def _resolve(host: str) -> list[str]:
+    if host == "localhost":
+        return ["127.0.0.1", "::1"]
+    try:
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise FootnotedError(f"Cannot find the address of '{host}'. Give --host a name or address alone.") from error
+    return list(dict.fromkeys(str(entry[4][0]) for entry in found))
+
+
+def _why_not(address: str, port: int, error: OSError) -> str:
+    if error.errno == errno.EADDRINUSE:
+        return f"Port {port} is in use on {address}. Stop the program that has it, or choose another with --port."
+    reason = os.strerror(error.errno) if error.errno else error
+    return f"Cannot listen on {bracketed(address)}:{port} ({reason}). Choose another --host or --port."
