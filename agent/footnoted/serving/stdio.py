@@ -31,7 +31,7 @@ def stdout_diverted() -> Iterator[None]:
 
 
 async def serve_stdio(server: "Server", stop: asyncio.Event) -> None:
-    """Returns when the client closes either stream, or `stop` is set."""
+    """Returns when the client closes stdin, or `stop` is set."""
     relay = _InputRelay()
     serving = asyncio.create_task(_serve(server))
     await until_done_or_asked(serving, stop)
