@@ -11,7 +11,7 @@ from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.samples import write_files
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "traces/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", ROOT / "traces/README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):

@@ -82,5 +82,5 @@ def settings_in(environment: Mapping[str, str]) -> list[str]:
         for name, value in environment.items()
         if value.strip()
         and (name.startswith("RESEARCH_") or name.endswith("_API_KEY") or name == "SEARXNG_URL")
-        and not name.startswith("RESEARCH_HTTP_")
+        and "_HTTP_" not in name
     )
