@@ -33,7 +33,7 @@ async def open_server(
     options: Options, settings: Settings, *, tools: Collection[str] = ALL_TOOLS, read_only: bool = False
 ) -> AsyncIterator[Server]:
     """Runs still in progress at the end are stored as interrupted."""
-    services = Services(settings.tools)
+    services = Services(settings.tools, long_lived=True)
     runs = BackgroundRuns(options, settings, services)
     try:
         server = build_server(services, web=options.web, tools=tools, read_only=read_only)

@@ -43,7 +43,9 @@ class Tools:
         return await self._call(SearchResults, "web_search", query=query, max_results=10)
 
     async def search_docs(self, query: str) -> DocResults:
-        return await self._call(DocResults, "search_docs", query=query, top_k=50)
+        """A run reranks for itself. It waits while `indexing` is true: for a slow file, but never for embeddings."""
+        found = await self._call(DocResults, "search_docs", query=query, top_k=50, rerank=False)
+        return found.model_copy(update={"indexing": found.still_reading})
 
     async def fetch_page(self, url: str, on_queued: Callable[[float], None] = lambda seconds: None) -> PageWindow:
         """The whole page, in the readable format. `on_queued` hears how long in all it waits for its site's turn."""

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from footnoted.cli.preparing import prepare_notes
 from footnoted.errors import FootnotedError, UsageError
 from footnoted.journal import Progress
 from footnoted.options import Options, checked_topic
@@ -18,11 +20,19 @@ from footnoted_evals.loopback.model import ScriptedModel
 from footnoted_evals.offering import Offer, WebShape, offer
 from footnoted_evals.report import Attempt, System
 from footnoted_evals.suite import Question, Suite
+from footnoted_tools.threads import in_thread
 
 
 class Runner:
     def __init__(
-        self, system: System, options: Options, settings: Settings, web: WebShape | None, progress: Progress
+        self,
+        system: System,
+        options: Options,
+        settings: Settings,
+        web: WebShape | None,
+        progress: Progress,
+        *,
+        embed: bool = False,
     ) -> None:
         self.attempts: list[Attempt] = []
         """They are kept as they come, so that an interrupted run can still be scored."""
@@ -31,6 +41,7 @@ class Runner:
         self._settings = settings
         self._web = web
         self._progress = progress
+        self._embed = embed
         self._total = 0
 
     async def run(self, suite: Suite, questions: Sequence[Question]) -> None:
@@ -44,6 +55,8 @@ class Runner:
                 self._ask_baseline(corpus, asked)
             else:
                 with offer(corpus, self._web, self._settings.tools) as offered:
+                    if self._embed:
+                        await in_thread(partial(prepare_notes, offered.tools, self._progress))
                     await self._ask_product(offered, asked)
 
     async def _ask_product(self, offered: Offer, questions: Sequence[Question]) -> None:

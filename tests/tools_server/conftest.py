@@ -16,9 +16,9 @@ async def tools(home):
     """Builds a tools server from `ToolSettings` keywords. It has no search provider unless one is named."""
     built = []
 
-    def build(*, web=True, clock=lambda: NOW, **settings):
-        usual = {"home": home, "allow_private_urls": True, "host_spacing": 0}
-        built.append(Services(ToolSettings(**usual | settings), clock))
+    def build(*, web=True, clock=lambda: NOW, long_lived=False, **settings):
+        usual = {"home": home, "allow_private_urls": True, "host_spacing": 0, "local_models": False}
+        built.append(Services(ToolSettings(**usual | settings), clock, long_lived=long_lived))
         return Tools(build_server(built[-1], web=web), built[-1])
 
     yield build

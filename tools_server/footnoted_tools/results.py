@@ -102,7 +102,7 @@ class DocResults(NotesReport, Untrusted):
     results: list[DocHit]
     rankers: list[str] = Field(default=["bm25"], description="What ranked them: bm25, embeddings, reranker.")
     limitations: list[str] = Field(default=[], description="Why a local model took no part.")
-    indexing: bool = Field(default=False, description="True while embeddings are being made in the background.")
+    indexing: bool = Field(default=False, description="True while embeddings are being made, or still_reading is.")
     still_reading: bool = Field(default=False, description="True while a slow file is being read; skipped names it.")
     passage_count: int
     term_counts: dict[str, int] = Field(description="For each stemmed query term, how many passages hold it.")

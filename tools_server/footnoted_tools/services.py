@@ -6,7 +6,9 @@ from functools import partial
 
 from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.local_models.loading import Loader
+from footnoted_tools.local_models.minilm import EMBEDDER, load_minilm
 from footnoted_tools.notes.library import Library
+from footnoted_tools.notes.search import SearchModels
 from footnoted_tools.ranking.reranker import load_reranker
 from footnoted_tools.search.web_search import build_providers
 from footnoted_tools.settings import ToolSettings
@@ -22,7 +24,8 @@ def now() -> datetime:
 
 
 class Services:
-    def __init__(self, settings: ToolSettings, clock: Clock = now) -> None:
+    def __init__(self, settings: ToolSettings, clock: Clock = now, *, long_lived: bool = False) -> None:
+        """`long_lived` services, a server's, have time for work in the background."""
         self.settings = settings
         self.clock = clock
         guard = AddressGuard(allow_private=settings.allow_private_urls)
@@ -32,7 +35,10 @@ class Services:
         self.reranker = Loader(load_reranker, enabled=settings.local_models)
         self.providers = build_providers(settings.providers, settings, self._search_client, clock)
         self.providers_on_request = build_providers(settings.search.on_request, settings, self._search_client, clock)
-        self.notes = Library(settings.notes, settings.home)
+        self.embedder = Loader(partial(load_minilm, EMBEDDER), enabled=settings.local_models)
+        self.notes = Library(
+            settings.notes, settings.home, SearchModels(self.embedder, self.reranker), long_lived=long_lived
+        )
         self.checker = CheckerLoader(local_models=settings.local_models)
 
     async def aclose(self) -> None:

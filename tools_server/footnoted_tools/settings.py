@@ -39,9 +39,9 @@ class ToolSettings:
     """Every page is asked of its site, and no cached copy stands in for one."""
 
     @classmethod
-    def load(cls, config: Config, notes: Sequence[str | Path] = ()) -> "ToolSettings":
+    def load(cls, config: Config, notes: Sequence[str | Path] = (), argument: str = "--notes") -> "ToolSettings":
         configured = [config.located("RESEARCH_NOTES", path) for path in config.items("RESEARCH_NOTES", os.pathsep)]
-        given_in = "--notes" if notes else config.origin("RESEARCH_NOTES")
+        given_in = argument if notes else config.origin("RESEARCH_NOTES")
         searxng_url, search = config.url("SEARXNG_URL"), SearchSettings.load(config)
         return cls(
             home=data_home(config),

@@ -7,8 +7,8 @@ from pathlib import Path
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
-_RESERVED = ("resume", "replay", "feedback", "index", "doctor", "worker")
-_COMMANDS = ("ask", "batch", "runs", "show", "verify", "export", "models")
+_RESERVED = ("resume", "replay", "feedback", "doctor", "worker")
+_COMMANDS = ("ask", "batch", "runs", "show", "verify", "export", "models", "index")
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
@@ -16,6 +16,7 @@ other commands:
   research show RUN_ID      print a stored run again
   research verify FILE      check the citations of any report, or of a bundle
   research export RUN_ID    bundle a run with its sources, in a zip file
+  research index DIR        embed a folder of notes, to search it by meaning
   research models           download the local models ahead of time
 
 examples:
@@ -98,6 +99,11 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("--live", action="store_true", help="for a bundle, also read its sources again")
     elif command == "models":
         parser.description = "Download and prepare the local models, for later use offline."
+        return parser
+    elif command == "index":
+        parser.description = "Embed notes, so that they are searched by meaning too. It goes on where it last stopped."
+        parser.add_argument("folders", nargs="*", metavar="DIR", help="folders of notes (default: RESEARCH_NOTES)")
+        parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return parser
     else:
         parser.description = "Print a stored run again." if command == "show" else "Bundle a run with its source texts."

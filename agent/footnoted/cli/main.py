@@ -27,10 +27,10 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import verifying
 
         return verifying.verify(parsed) if parsed.command == "verify" else verifying.export(parsed)
-    if parsed.command == "models":
+    if parsed.command in ("models", "index"):
         from footnoted.cli import preparing
 
-        return preparing.models(parsed)
+        return preparing.models(parsed) if parsed.command == "models" else preparing.index(parsed)
     from footnoted.cli import stored
 
     return stored.runs(parsed) if parsed.command == "runs" else stored.show(parsed)

@@ -1,12 +1,21 @@
-"""`research models`: slow work, done ahead of the searches that gain from it."""
+"""`research models` and `research index`: slow work, done ahead of the searches that gain from it."""
 
 import argparse
+import math
+import time
+from collections.abc import Callable
 
-from footnoted.cli.console import DONE, tell
-from footnoted.errors import FootnotedError
+from footnoted.cli.console import DONE, progress_of, tell
+from footnoted.errors import FootnotedError, Interrupted, UsageError
+from footnoted.wording import counted
 from footnoted_tools.config import Config
 from footnoted_tools.local_models.minilm import EMBEDDER, RERANKER, load_minilm
 from footnoted_tools.local_models.nli import NLI, load_nli
+from footnoted_tools.notes.library import Indexed
+from footnoted_tools.services import Services
+from footnoted_tools.settings import ToolSettings
+
+_REPORT_SECONDS = 5
 
 
 def models(parsed: argparse.Namespace) -> int:
@@ -18,3 +27,46 @@ def models(parsed: argparse.Namespace) -> int:
         load_minilm(model, tell)
         print(f"{model.source.repository} is ready in {model.source.folder}")
     return DONE
+
+
+def index(parsed: argparse.Namespace) -> int:
+    settings = ToolSettings.load(Config.load(), parsed.folders, "DIR")
+    if not settings.notes:
+        raise UsageError("There is nothing to index. Name a folder of notes, or set RESEARCH_NOTES.")
+    try:
+        indexed = prepare_notes(settings, progress_of(parsed))
+    except KeyboardInterrupt:
+        raise Interrupted("Interrupted. What was done is kept, and the same command goes on from there.") from None
+    for file in indexed.skipped:
+        tell(f"warning: Skipped {file.name}. {file.reason}")
+    if unnamed := indexed.skipped_count - len(indexed.skipped):
+        tell(f"warning: Skipped {counted(unnamed, 'more file')}.")
+    if kinds := ", ".join(f"{count} {extension}" for extension, count in indexed.unsupported.items()):
+        tell(f"warning: Files of other types were not read ({kinds}). Save them as PDF, DOCX, CSV or text.")
+    if not indexed.passages:
+        raise FootnotedError("The folder holds no readable document. Check its path.")
+    embedded = (
+        "No embeddings were made, since RESEARCH_LOCAL_MODELS is off."
+        if indexed.embedded is None
+        else f"All have embeddings, {indexed.embedded:,} of them new."
+    )
+    print(f"Indexed {counted(indexed.notes, 'note')} in {counted(indexed.passages, 'passage')}. {embedded}")
+    return DONE
+
+
+def prepare_notes(settings: ToolSettings, progress: Callable[[str], None]) -> Indexed:
+    started = told = 0.0
+
+    def embedded(done: int, total: int) -> None:
+        nonlocal started, told
+        now = time.monotonic()
+        if not started or done == total or now >= told + _REPORT_SECONDS:
+            left = f", about {math.ceil((now - started) / done * (total - done) / 60)} min left"
+            progress(f"Embedded {done:,} of {counted(total, 'passage')}{left if started and done < total else ''}")
+            started, told = started or now, now
+
+    services = Services(settings)
+    try:
+        return services.notes.prepare(progress, embedded)
+    finally:
+        services.notes.close()

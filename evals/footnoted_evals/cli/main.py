@@ -57,6 +57,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--web", action=argparse.BooleanOptionalAction, help="offer a web on loopback instead of notes")
     run.add_argument("--hosts", type=_above_zero, default=4, metavar="N", help="the hosts of that web (default: 4)")
     run.add_argument("--delay", type=_seconds, default=0.0, metavar="SECONDS", help="its delay for each request")
+    run.add_argument("--embeddings", action="store_true", help="embed the notes first, as `research index` does")
     stand_in = run.add_mutually_exclusive_group()
     stand_in.add_argument("--liar", action="store_true", help="write with a scripted model that lies in known places")
     stand_in.add_argument("--baseline", action="store_true", help="run plain BM25 instead of the product")

@@ -37,6 +37,8 @@ def run(parsed: argparse.Namespace) -> int:
         raise UsageError(f"--delay needs --web, and --hosts is {_MOST_HOSTS} at most. Correct the options.")
     require_judge(parsed.judge)
     suite, settings = Suite.load(parsed.suite or EMBEDDED, parsed.corpus), Settings.load(options)
+    if parsed.embeddings and (parsed.web or parsed.baseline or not settings.tools.local_models):
+        raise UsageError("--embeddings is for notes: leave out --web and --baseline, and unset RESEARCH_LOCAL_MODELS.")
     if missing := unfindable(suite):
         tell(f"warning: Gold evidence is not in its document, so check its text in: {', '.join(missing[:10])}")
     questions = sample(suite.questions, parsed.limit, parsed.seed)
@@ -45,7 +47,7 @@ def run(parsed: argparse.Namespace) -> int:
     )
     web = WebShape(parsed.hosts, parsed.delay) if parsed.web else None
 
-    runner, interrupted = Runner(system, options, settings, web, progress_of(parsed)), False
+    runner, interrupted = Runner(system, options, settings, web, progress_of(parsed), embed=parsed.embeddings), False
     try:
         asyncio.run(runner.run(suite, questions))
     except KeyboardInterrupt:
@@ -56,6 +58,7 @@ def run(parsed: argparse.Namespace) -> int:
 
     chosen = {name: value for name, value in asdict(options).items() if name not in ("notes", "urls", "web")}
     chosen |= {"model": settings.model.name if settings.model else "none", "limit": parsed.limit, "seed": parsed.seed}
+    chosen |= {"embeddings": True} if parsed.embeddings else {}
     setup = Setup(
         suite=str(parsed.suite.resolve()) if parsed.suite else "",
         corpus=str(parsed.corpus.resolve()) if parsed.corpus else None,

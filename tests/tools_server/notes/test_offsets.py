@@ -4,7 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from footnoted_tools.notes.library import Library
+from footnoted_tools.services import Services
+from footnoted_tools.settings import ToolSettings
 from footnoted_tools.store import text_hash
 from tests.tools_server.reading.test_formats import DOCUMENTS
 
@@ -19,7 +20,7 @@ async def test_each_hit_equals_the_text_at_its_offsets(files, tmp_path_factory):
     folder = tmp_path_factory.mktemp("notes")
     for name, data in files.items():
         (folder / name).write_bytes(data)
-    library = Library([folder], tmp_path_factory.mktemp("home"))
+    library = Services(ToolSettings(tmp_path_factory.mktemp("home"), (folder,), local_models=False)).notes
     found, listed = await library.search("dam gates tides report", 50), await library.list(0, 50)
     assert listed.total + listed.skipped_count == len(files)
     assert not [file for file in listed.skipped if "report" in file.reason]

@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,11 @@ _MOST_THREADS = 4
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_THREADS)
 _slots = threading.Semaphore(THREADS)
 _exiting = threading.Event()
+# A run uses its models in bursts, with short gaps between them.
+_LINGER_SECONDS = 0.5
+_users: list[None] = []
+_last_used = -_LINGER_SECONDS
+_thread = threading.local()
 
 
 class Checkpoint:
@@ -60,8 +66,31 @@ def in_runtime() -> Iterator[None]:
     """A daemon thread that is inside onnxruntime when Python exits aborts the process, so the exit waits for it."""
     if _exiting.is_set():
         threading.Event().wait()
-    with _slots:
+    with someone_waiting(), _slots:
         yield
+
+
+def give_way() -> None:
+    """Nobody waits for what this thread does with the models."""
+    _thread.gives_way = True
+
+
+@contextmanager
+def someone_waiting() -> Iterator[None]:
+    global _last_used
+    if getattr(_thread, "gives_way", False):
+        yield
+        return
+    _users.append(None)
+    try:
+        yield
+    finally:
+        _last_used = time.monotonic()
+        _users.pop()
+
+
+def models_are_wanted() -> bool:
+    return bool(_users) or time.monotonic() < _last_used + _LINGER_SECONDS
 
 
 @atexit.register

@@ -3,6 +3,7 @@
 It is derived from the files alone, so a damaged one is thrown away and a new format gets a new folder.
 """
 
+import hashlib
 import json
 import logging
 import os
@@ -21,6 +22,7 @@ from typing import Any
 
 import numpy as np
 
+from footnoted_tools.local_models.runtime import Array
 from footnoted_tools.notes.folders import NoteFile
 from footnoted_tools.notes.reader import BackgroundReader, Outcome
 from footnoted_tools.ranking.bm25 import Bm25, passage_terms
@@ -29,13 +31,13 @@ from footnoted_tools.reading.passages import split_passages
 from footnoted_tools.store import open_database, text_hash
 
 # Raise this with any change to reading, passages or terms.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _SCHEMA = (
     """CREATE TABLE notes (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT, title TEXT, about TEXT, chars INTEGER,
         text BLOB)""",
     "CREATE TABLE failures (path BLOB PRIMARY KEY, stamp TEXT, reason TEXT, seconds REAL, tried_at REAL)",
     """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, start INTEGER, end INTEGER,
-        line INTEGER, section TEXT, terms TEXT)""",
+        line INTEGER, section TEXT, context TEXT, key BLOB, terms TEXT)""",
     "CREATE INDEX passages_by_note ON passages (path)",
     # A database that is made again hands out the same passage ids, so it needs a name of its own.
     "CREATE TABLE identity AS SELECT hex(randomblob(8)) AS name",
@@ -50,6 +52,10 @@ _SLOW_SECONDS = 5.0
 # Within one process, a failure is left alone for this many times as long as it took.
 _REST = 20
 _INSTANT_SECONDS = 0.1
+# The models read less than this of a passage.
+_READ_CHARS = 2000
+_CONTEXT_CHARS = 400
+_KEY_BYTES = 16
 _Rows = tuple[tuple[object, ...], list[tuple[object, ...]]]
 logger = logging.getLogger(__name__)
 
@@ -71,11 +77,17 @@ class StoredNote:
 
 @dataclass(frozen=True)
 class StoredPassage:
-    path: str
+    note: StoredNote
     start: int
     end: int
     line: int
     section: str
+    context: str
+    """Its title, headings and table header, a line each."""
+
+    @property
+    def in_context(self) -> str:
+        return _in_context(self.context, self.note.text, self.start, self.end)
 
 
 @dataclass(frozen=True)
@@ -83,6 +95,8 @@ class Ranker:
     bm25: Bm25
     passage_ids: Sequence[int]
     """The passage at each position of `bm25`."""
+    keys: Array
+    """For each position, the hash of what the embedder reads."""
     fingerprint: str
 
 
@@ -153,7 +167,9 @@ class NotesIndex:
                     database.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", failure)
                 else:
                     database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)", outcome.result[0])
-                    database.executemany("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", outcome.result[1])
+                    database.executemany(
+                        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", outcome.result[1]
+                    )
 
     def ranker(self) -> Ranker:
         """bm25s cannot be updated in place, so it is rebuilt from the stored terms when any passage has changed."""
@@ -167,19 +183,18 @@ class NotesIndex:
         return self._ranker
 
     def passages(self, ids: Sequence[int]) -> list[StoredPassage | None]:
-        query = "SELECT path, start, end, line, section FROM passages WHERE id = ?"
+        """None for one that another process has replaced since."""
+        query = "SELECT path, start, end, line, section, context FROM passages WHERE id = ?"
         with self._open() as database:
+            # One snapshot, or the offsets could be those of an earlier text.
+            database.execute("BEGIN")
             rows = [database.execute(query, (passage_id,)).fetchone() for passage_id in ids]
-        return [row and StoredPassage(os.fsdecode(row[0]), *row[1:]) for row in rows]
+            notes = {path: _note(database, path) for path in {row[0] for row in rows if row}}
+        return [StoredPassage(note, *row[1:]) if row and (note := notes[row[0]]) else None for row in rows]
 
     def note(self, path: str) -> StoredNote | None:
-        query = "SELECT stamp, sha256, title, about, text FROM notes WHERE path = ?"
         with self._open() as database:
-            row = database.execute(query, (os.fsencode(path),)).fetchone()
-        if row is None:
-            return None
-        stamp, sha256, title, about, packed = row
-        return StoredNote(path, stamp, sha256, title, json.loads(about), zlib.decompress(packed).decode())
+            return _note(database, os.fsencode(path))
 
     def titles_and_sizes(self) -> dict[str, tuple[str, int]]:
         with self._open() as database:
@@ -196,7 +211,8 @@ class NotesIndex:
     def _load(self, fingerprint: str) -> Ranker | None:
         saved = self.folder / f"bm25-{fingerprint}"
         try:
-            return Ranker(Bm25.load(saved), np.load(saved / "passage_ids.npy").tolist(), fingerprint)
+            keys = np.load(saved / "keys.npy", mmap_mode="r")
+            return Ranker(Bm25.load(saved), np.load(saved / "passage_ids.npy").tolist(), keys, fingerprint)
         except Exception:
             if saved.exists():
                 logger.info("The saved ranker in %s is damaged, and is built again", saved, exc_info=True)
@@ -204,11 +220,12 @@ class NotesIndex:
 
     def _build(self, database: sqlite3.Connection, fingerprint: str) -> Ranker:
         # In the order of the files, so that ties do not depend on which was edited last.
-        rows = database.execute("SELECT id, terms FROM passages ORDER BY path, start").fetchall()
+        rows = database.execute("SELECT id, key, terms FROM passages ORDER BY path, start").fetchall()
         database.commit()
         ranker = Ranker(
-            Bm25.build([list(map(sys.intern, terms.split())) for _, terms in rows]),
+            Bm25.build([list(map(sys.intern, terms.split())) for _, _, terms in rows]),
             [row[0] for row in rows],
+            np.array([row[1] for row in rows], f"V{_KEY_BYTES}"),
             fingerprint,
         )
         for outdated in self.folder.glob("bm25-*"):
@@ -218,6 +235,7 @@ class NotesIndex:
             saved = Path(scratch, "bm25")
             ranker.bm25.save(saved)
             np.save(saved / "passage_ids.npy", np.array(ranker.passage_ids, dtype=np.int64))
+            np.save(saved / "keys.npy", ranker.keys)
             saved.rename(self.folder / f"bm25-{fingerprint}")
         return ranker
 
@@ -230,9 +248,27 @@ def _rows(file: NoteFile) -> _Rows:
     found_by = f"{title} {document.publisher or ''}"
     passages: list[tuple[object, ...]] = []
     for passage in split_passages(text):
-        terms = passage_terms(found_by, passage.section, text[passage.start : passage.end], passage.header(text))
-        passages.append((path, passage.start, passage.end, passage.line, passage.section, " ".join(terms)))
+        start, end, section, header = passage.start, passage.end, passage.section, passage.header(text)
+        terms = " ".join(passage_terms(found_by, section, text[start:end], header))
+        above = filter(None, ["" if section.startswith(title) else title, section, header])
+        context = "\n".join(above)[:_CONTEXT_CHARS]
+        read = _in_context(context, text, start, end).encode(errors="replace")
+        key = hashlib.sha256(read).digest()[:_KEY_BYTES]
+        passages.append((path, start, end, passage.line, section, context, key, terms))
     return (path, file.stamp, text_hash(text), title, about, len(text), zlib.compress(text.encode(), 1)), passages
+
+
+def _in_context(context: str, text: str, start: int, end: int) -> str:
+    """What the embedder and the reranker read."""
+    return f"{context}\n{text[start : min(end, start + _READ_CHARS)]}"
+
+
+def _note(database: sqlite3.Connection, path: bytes) -> StoredNote | None:
+    row = database.execute("SELECT stamp, sha256, title, about, text FROM notes WHERE path = ?", (path,)).fetchone()
+    if row is None:
+        return None
+    stamp, sha256, title, about, packed = row
+    return StoredNote(os.fsdecode(path), stamp, sha256, title, json.loads(about), zlib.decompress(packed).decode())
 
 
 def _forget(database: sqlite3.Connection, path: bytes) -> None:

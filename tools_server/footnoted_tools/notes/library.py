@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from footnoted_tools.errors import StoreError, ToolFailure
+from footnoted_tools.local_models.loading import Progress
+from footnoted_tools.local_models.runtime import someone_waiting
 from footnoted_tools.notes.folders import OTHER, Listing, list_notes, stamp_of
-from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, StoredNote
+from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, Ranker, StoredNote, StoredPassage
 from footnoted_tools.notes.saving import save_note
+from footnoted_tools.notes.search import Searcher, SearchModels
 from footnoted_tools.ranking.tokens import key_terms
 from footnoted_tools.reading.files import NOT_A_DOCUMENT
-from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, SavedNote, SkippedFile
+from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, NotesReport, SavedNote, SkippedFile
 from footnoted_tools.store import text_hash
 from footnoted_tools.threads import in_thread
 
@@ -27,9 +30,18 @@ _LONGEST_HIT = 4000
 _STILL_READING = "It takes long, and is still being read. Ask again later, or raise --timeout."
 
 
+class Indexed(NotesReport):
+    notes: int
+    passages: int
+    embedded: int | None
+    """How many passages had no embedding before. None with local models off."""
+
+
 class Library:
-    def __init__(self, folders: Sequence[Path], home: Path) -> None:
+    def __init__(self, folders: Sequence[Path], home: Path, models: SearchModels, *, long_lived: bool = False) -> None:
+        """A `long_lived` library makes embeddings in the background, from its first search on."""
         self._folders = folders
+        self._models = models
         # One index for the whole set, so that scores compare across folders.
         key = text_hash(repr(sorted(map(str, folders))))[:16]
         self._index = NotesIndex(home / "indexes" / f"v{FORMAT_VERSION}-{key}")
@@ -38,9 +50,24 @@ class Library:
         self._closing = threading.Event()
         self._listing = Listing()
         self._listed_at = -1.0
+        self._searcher = Searcher(models, home, self._closing, in_background=long_lived)
 
-    async def search(self, query: str, count: int) -> DocResults:
-        return await self._run(lambda asked_at: self._search(query, count, asked_at))
+    async def search(self, query: str, count: int, rerank: bool = True) -> DocResults:
+        return await self._run(lambda asked_at: self._search(query, count, rerank, asked_at))
+
+    def prepare(self, progress: Progress, embedded: Callable[[int, int], None]) -> Indexed:
+        """Reads every note, however slow, and embeds every passage. It blocks, and keeps its work if interrupted."""
+        progress("Reading the notes")
+        ranker = self._locked(self._ranker, time.monotonic())
+        while self._is_reading():
+            progress("Waiting for a file that takes long to read")
+            ranker = self._locked(self._ranker, time.monotonic())
+        if self._scratch:
+            raise StoreError("The index cannot be kept. Make room in RESEARCH_HOME, or set it to a writable folder.")
+        enabled = self._models.embedder.enabled
+        made = self._searcher.embed_all(self._index, ranker, progress, embedded) if enabled else None
+        notes = len(self._index.titles_and_sizes())
+        return Indexed(notes=notes, passages=len(ranker.passage_ids), embedded=made, **self._report())
 
     async def list(self, start: int, count: int) -> DocList:
         return await self._run(lambda asked_at: self._list(start, count, asked_at))
@@ -68,16 +95,15 @@ class Library:
     async def _run(self, work: Callable[[float], T]) -> T:
         self._required_folders()
         asked_at = time.monotonic()
+        return await in_thread(lambda: self._locked(work, asked_at))
 
-        def locked() -> T:
-            with self._lock:
-                try:
-                    return work(asked_at)
-                except (sqlite3.Error, zlib.error, json.JSONDecodeError, StoreError, OSError) as error:
-                    self._start_afresh(damaged=_is_damage(error))
-                    return work(asked_at)
-
-        return await in_thread(locked)
+    def _locked(self, work: Callable[[float], T], asked_at: float) -> T:
+        with someone_waiting(), self._lock:
+            try:
+                return work(asked_at)
+            except (sqlite3.Error, zlib.error, json.JSONDecodeError, StoreError, OSError) as error:
+                self._start_afresh(damaged=_is_damage(error))
+                return work(asked_at)
 
     def _start_afresh(self, *, damaged: bool) -> None:
         self._listed_at = -1.0
@@ -104,39 +130,28 @@ class Library:
             has_waited = _STILL_READING in listing.skipped.values()
             self._listing, self._listed_at = listing, time.monotonic() if has_waited else started
 
-    def _search(self, query: str, count: int, asked_at: float) -> DocResults:
+    def _is_reading(self) -> bool:
+        return _STILL_READING in self._listing.skipped.values()
+
+    def _ranker(self, asked_at: float) -> Ranker:
         self._refresh(asked_at)
-        ranker, terms = self._index.ranker(), key_terms(query)
-        best = ranker.bm25.top(terms, count)
-        passages = self._index.passages([ranker.passage_ids[position] for position, _ in best])
-        notes = {path: self._index.note(path) for path in {passage.path for passage in passages if passage}}
+        return self._index.ranker()
+
+    def _search(self, query: str, count: int, rerank: bool, asked_at: float) -> DocResults:
+        ranker = self._ranker(asked_at)
+        ranking = self._searcher.search(self._index, ranker, query, count, rerank=rerank)
         names = {file.path: file.name for file in self._listing.files}
-        hits = []
-        for passage, (_, score) in zip(passages, best, strict=True):
-            # Another process may have indexed a change since the ranker was loaded.
-            if passage and (note := notes[passage.path]) and note.path in names:
-                end = min(passage.end, passage.start + _LONGEST_HIT)
-                hits.append(
-                    DocHit(
-                        name=names[note.path],
-                        section=passage.section,
-                        text=note.text[passage.start : end],
-                        score=round(score, 4),
-                        sha256=note.sha256,
-                        start=passage.start,
-                        end=end,
-                        line=passage.line,
-                        page=bisect_right(note.about["page_starts"], passage.start) or None,
-                    )
-                )
-        counts = {term: ranker.bm25.holding(term) for term in terms}
-        reading = _STILL_READING in self._listing.skipped.values()
         return DocResults(
-            results=hits,
-            indexing=reading,
-            still_reading=reading,
+            # Another process may have indexed a file that was not there when the folders were listed.
+            results=[
+                _hit(names[found.note.path], found, score) for found, score in ranking.hits if found.note.path in names
+            ],
+            rankers=ranking.rankers,
+            limitations=ranking.limitations,
+            indexing=ranking.is_embedding or self._is_reading(),
+            still_reading=self._is_reading(),
             passage_count=len(ranker.passage_ids),
-            term_counts=counts,
+            term_counts={term: ranker.bm25.holding(term) for term in key_terms(query)},
             **self._report(),
         )
 
@@ -176,6 +191,21 @@ class Library:
             "unsupported": dict(sorted(self._listing.unsupported.items())),
             "passed_over": dict(sorted(self._listing.passed_over.items())),
         }
+
+
+def _hit(name: str, passage: StoredPassage, score: float) -> DocHit:
+    note, end = passage.note, min(passage.end, passage.start + _LONGEST_HIT)
+    return DocHit(
+        name=name,
+        section=passage.section,
+        text=note.text[passage.start : end],
+        score=round(score, 4),
+        sha256=note.sha256,
+        start=passage.start,
+        end=end,
+        line=passage.line,
+        page=bisect_right(note.about["page_starts"], passage.start) or None,
+    )
 
 
 def _is_damage(error: Exception) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 
 import bm25s
 import numpy as np
+from numpy.typing import NDArray
 
 from footnoted_tools.ranking.tokens import short_thai_words, terms
 
@@ -22,6 +23,14 @@ def passage_terms(title: str, section: str, text: str, header: str = "") -> list
 
 def idf(holding: int, total: int) -> float:
     return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+def best(scores: NDArray[Any], count: int) -> list[int]:
+    """The positions of the highest scores above zero. Ties keep their order."""
+    kept = np.flatnonzero(scores > 0)
+    if len(kept) > count > 0:
+        kept = kept[scores[kept] >= np.partition(scores[kept], -count)[-count]]
+    return [int(position) for position in kept[np.argsort(-scores[kept], kind="stable")[:count]]]
 
 
 class Bm25:
@@ -44,13 +53,13 @@ class Bm25:
 
     def top(self, query: Sequence[str], count: int) -> list[tuple[int, float]]:
         """The positions and scores of the best documents that share a term with the query. Ties keep their order."""
+        scores = self.scores(query)
+        return [] if scores is None else [(position, float(scores[position])) for position in best(scores, count)]
+
+    def scores(self, query: Sequence[str]) -> NDArray[np.float32] | None:
+        """For each document. None if none shares a term with the query."""
         known = [term for term in query if self.holding(term)]
-        if not known:
-            return []
-        scores = self._retriever.get_scores(known)
-        matching = np.flatnonzero(scores > 0)
-        best = matching[np.argsort(-scores[matching], kind="stable")[:count]]
-        return [(int(position), float(scores[position])) for position in best]
+        return self._retriever.get_scores(known) if known else None
 
     def holding(self, term: str) -> int:
         """How many documents hold a term."""

@@ -34,8 +34,8 @@ def add_notes_tools(server: Server, services: Services) -> None:
         top_k: Annotated[int, Field(ge=1, le=50)] = 5,
         rerank: Annotated[bool, Field(description="False is quicker, and less exact.")] = True,
     ) -> DocResults:
-        """Search the user's notes. Returns the best passages, each with its note's name, headings and offsets."""
-        return await services.notes.search(query, top_k)
+        """Search the user's notes by words and meaning. Returns the best passages, with name, headings and offsets."""
+        return await services.notes.search(query, top_k, rerank)
 
     @server.offer("List notes", READS_LOCALLY)
     async def list_docs(limit: Annotated[int, Field(ge=1, le=5000)] = 500, start_index: StartIndex = 0) -> DocList:

@@ -1,0 +1,119 @@
+"""Makes the embeddings of an index's passages, and lines them up with it in one mapped matrix."""
+
+import logging
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from footnoted_tools.local_models.runtime import Array
+from footnoted_tools.notes.index import NotesIndex, Ranker
+from footnoted_tools.notes.vector_store import VERSION, VectorStore
+from footnoted_tools.ranking.vectors import RECORD, packed
+
+Embed = Callable[[list[str]], list[Array]]
+# With more missing, search is by words alone: the passages that have a vector would crowd out the others.
+_MOST_MISSING = 0.1
+_LOOKUP = 900
+# About half a second of work, which is all that an interruption loses.
+_BATCH = 16
+logger = logging.getLogger(__name__)
+
+
+def unembedded(ranker: Ranker, store: VectorStore) -> list[int]:
+    """The positions of the passages that have no vector."""
+    everything = np.arange(len(ranker.keys))
+    return [position for found in _lookups(ranker, everything, store) for position, record in found if not record]
+
+
+def embed_passages(
+    index: NotesIndex, ranker: Ranker, positions: list[int], store: VectorStore, embed: Embed
+) -> Iterator[int]:
+    """Yields how many of them are done, each time that some are stored."""
+    for start in range(0, len(positions), _BATCH):
+        batch = positions[start : start + _BATCH]
+        # Another process, or a copy of the passage, may have come first.
+        wanted = {bytes(ranker.keys[position]): position for position in batch}
+        for key in store.get(list(wanted)):
+            del wanted[key]
+        found = index.passages([ranker.passage_ids[position] for position in wanted.values()])
+        texts = {key: passage.in_context for key, passage in zip(wanted, found, strict=True) if passage}
+        store.put(dict(zip(texts, map(packed, embed(list(texts.values()))), strict=True)))
+        yield start + len(batch)
+
+
+class Matrix:
+    """The vector of each passage of one ranker. It is saved beside the index, so a later process only maps it."""
+
+    def __init__(self, folder: Path, ranker: Ranker, store: VectorStore) -> None:
+        self.ranker = ranker
+        self._folder, self._store = folder, store
+        self._name = f"vectors-{VERSION}-{ranker.fingerprint}"
+        self._seen: tuple[int, int] | None = None
+        self.records = self._load()
+        """None until nearly every passage has a vector."""
+        self._missing = np.arange(len(ranker.keys)) if self.records is None else _gaps(self.records)
+
+    @property
+    def is_complete(self) -> bool:
+        return not len(self._missing)
+
+    def catch_up(self) -> None:
+        """Take in the vectors that were stored since the last call."""
+        if self.is_complete or (stamp := self._store.stamp()) == self._seen:
+            return
+        is_new = self.records is None
+        # Memory is taken only as rows are written.
+        records = np.zeros(len(self.ranker.keys), RECORD) if self.records is None else self.records
+        rows, absent = records.view(np.uint8).reshape(len(records), -1), 0
+        # Vectors are made from the front, so a look from the back soon knows that too few are there.
+        for found in _lookups(self.ranker, self._missing[::-1], self._store):
+            present = {position: record for position, record in found if record}
+            rows[list(present)] = np.frombuffer(b"".join(present.values()), np.uint8).reshape(-1, RECORD.itemsize)
+            absent += len(found) - len(present)
+            if absent > _MOST_MISSING * len(records):
+                break
+        else:
+            self.records, self._missing = records, _gaps(records)
+            if is_new or self.is_complete:
+                self._save(records)
+        self._seen = stamp
+
+    def _load(self) -> Array | None:
+        for path in self._folder.glob(f"{self._name}-*"):
+            try:
+                # Copy on write: vectors that come later are filled in, and the file stays as it is.
+                records = np.asarray(np.memmap(path, RECORD, "c", shape=len(self.ranker.keys)))
+                if path.name == self._file_name(records):
+                    return records
+            except (OSError, ValueError):
+                logger.info("%s is damaged, and is made again", path, exc_info=True)
+        return None
+
+    def _save(self, records: Array) -> None:
+        """Only spares memory, and the next process the work."""
+        target = self._folder / self._file_name(records)
+        with suppress(OSError), tempfile.TemporaryDirectory(dir=self._folder) as scratch:
+            records.tofile(Path(scratch, "vectors"))
+            Path(scratch, "vectors").replace(target)
+            self.records = np.asarray(np.memmap(target, RECORD, "c"))
+            for outdated in set(self._folder.glob("vectors-*")) - {target}:
+                outdated.unlink()
+
+    def _file_name(self, records: Array) -> str:
+        return f"{self._name}-{zlib.crc32(records.view(np.uint8).data):08x}"
+
+
+def _gaps(records: Array) -> Array:
+    return np.flatnonzero(records["scale"] == 0)
+
+
+def _lookups(ranker: Ranker, positions: Array, store: VectorStore) -> Iterator[list[tuple[int, bytes | None]]]:
+    for start in range(0, len(positions), _LOOKUP):
+        some = positions[start : start + _LOOKUP]
+        keys = ranker.keys[some].tolist()
+        found = store.get(keys)
+        yield [(position, found.get(key)) for position, key in zip(some.tolist(), keys, strict=True)]
