@@ -53,6 +53,20 @@ def test_other_languages_are_compared_by_their_figures(checker):
     assert compare(sentence.format(340), sentence.format(340), checker) == "same"
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("4 Mara Venn, Estby @ 49ers", "9 Mara Venn, Estby @ 49ers"),
+        ("Consensus Revenue Estimate: $5.5B", "Consensus Revenue Estimate: $9.1B"),
+        ("9:15 p.m. — Estby win a corner.", "10:40 p.m. — Tarnow miss a corner."),
+        ("Later Venn said he wasn't sure, but it may take years.", "Later Venn told him it was fine, and left."),
+        ("Though Venn was the chief, he signed nothing.", "Venn, the former chief of Veltra, goes on trial in June."),
+    ],
+)
+def test_fragments_and_side_remarks_are_not_related(first, second, checker):
+    assert compare(first, second, checker) is None
+
+
 def test_candidates_are_alike_and_of_two_voices():
     sentences = ["The dam is 70 m tall.", "Otters eat fish.", "The dam is 90 m tall.", "The old dam is 80 m tall."]
     assert candidate_pairs(sentences) == [(0, 2), (0, 3), (2, 3)]

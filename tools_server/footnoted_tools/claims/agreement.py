@@ -23,8 +23,10 @@ _LONGEST_CHARS = 1000
 # In log odds.
 _ENTAILS = 1.0
 _MOST_REWORDED = 3
+_LEAST_GIST = 0.4
 _SAME_NEWS_DAYS = 2
 _UNNAMED_SUBJECT = re.compile(r"\W*(?:he|she|it|they|we|i|you|his|her|its|their|our|my|this|that|these|those)\b", re.I)
+_PRONOUN = re.compile(r"\b(?:he|him|she|it|they|them|we|I|you)\b")
 _ANY_SUBJECT = re.compile(r"\W*(?:an?|one|another)\b(?! (?:total|estimated))", re.I)
 _PASSING = re.compile(
     r"\b(?:now|currently|latest|trad(?:es|ed|ing)|shares|stock|index|futures|price[sd]?|odds|scored?|points|season)\b",
@@ -40,7 +42,7 @@ def likeness(first: str, second: str) -> float:
     best = 0.0
     for ours, theirs in product(clauses(first), clauses(second)):
         shared, sizes = len(ours.terms & theirs.terms), (len(ours.terms), len(theirs.terms))
-        if shared >= 2 or (shared and max(sizes) <= 3):
+        if (shared >= 2 or (shared and max(sizes) <= 3)) and _share_more_than_names(ours, theirs):
             best = max(best, shared / min(sizes) * 0.5 + shared / max(sizes) * 0.5)
     return best if best >= _LEAST_LIKENESS else 0.0
 
@@ -64,13 +66,22 @@ def compare(first: str | Assertion, second: str | Assertion, checker: Checker | 
     With the NLI model it blocks for up to a few inferences. Without, it finds only what is worded much alike.
     """
     one, other = (Assertion(given) if isinstance(given, str) else given for given in (first, second))
-    if not likeness(one.text, other.text) or "?" in one.text[-2:] + other.text[-2:] or _apart(one, other):
+    if not likeness(one.text, other.text) or not (_asserts(one) and _asserts(other)) or _apart(one, other):
         return None
     checker = checker or Checker()
     ours, theirs = clauses(one.text), clauses(other.text)
     if _can_conflict(one, other) and any(_conflict(*pair, checker) for pair in product(ours, theirs)):
         return "conflict"
     return "same" if _same(ours, theirs, checker) else None
+
+
+def _share_more_than_names(ours: Clause, theirs: Clause) -> bool:
+    """Every sentence of a story names its people."""
+    return bool((ours.terms & theirs.terms) - ours.names - theirs.names or (ours.quantities and theirs.quantities))
+
+
+def _asserts(assertion: Assertion) -> bool:
+    return clauses(assertion.text)[0].is_prose and not re.search(r"\?\W?$|:\s*(?:\n|$)", assertion.text)
 
 
 def _apart(one: Assertion, other: Assertion) -> bool:
@@ -114,6 +125,8 @@ def _conflict(one: Clause, other: Clause, checker: Checker) -> bool:
         or max(len(first.terms - settled.terms), len(settled.terms - first.terms)) > _MOST_REWORDED
     ):
         return False
+    if not _share_more_than_names(first, settled) or _PRONOUN.search(f"{first.text} {second.text}"):
+        return False
     if dispute.is_polar and checker.infer(first.text, second.text).contradiction < _ENTAILS:
         return False
     # Both ways, or "40 engineers" would dispute "90 people".
@@ -126,8 +139,14 @@ def _same(ours: Sequence[Clause], theirs: Sequence[Clause], checker: Checker) ->
     if any(a and b and a.isdisjoint(b) for a, b in zip(ours[0].dates, theirs[0].dates, strict=True)):
         return False
     trials = [(claim, whole[0]) for parts, whole in ((ours, theirs), (theirs, ours)) for claim in parts]
+    # A short opening clause is not what a long sentence is there to say.
+    trials = [(claim, evidence) for claim, evidence in trials if claim in _gist(ours) or claim in _gist(theirs)]
     trials.sort(key=lambda trial: (-_covered(*trial), -len(trial[0].terms), trial[0].text))
     return any(_bears_out(evidence, claim, checker) for claim, evidence in trials[:2])
+
+
+def _gist(parts: Sequence[Clause]) -> list[Clause]:
+    return [part for part in parts if part.quantities or len(part.terms) >= _LEAST_GIST * len(parts[0].terms)]
 
 
 def _bears_out(evidence: Clause, claim: Clause, checker: Checker) -> bool:
@@ -137,6 +156,10 @@ def _bears_out(evidence: Clause, claim: Clause, checker: Checker) -> bool:
         or len(claim.terms) + len(claim.quantities) < 2
         or claim.names - evidence.terms - _titles(claim, evidence)
     ):
+        return False
+    # A long sentence bears out many a vague one, so more of such a claim's words must be in it.
+    is_vague = len(evidence.terms) > 2 * len(claim.terms) and covered < 0.75
+    if is_vague or not _share_more_than_names(claim, evidence):
         return False
     if _UNNAMED_SUBJECT.match(claim.text) and len(claim.terms) < 5:
         return False
@@ -154,7 +177,7 @@ def _bears_out(evidence: Clause, claim: Clause, checker: Checker) -> bool:
         return finding.supported
     # The checker allows for evidence that a citation leaves out. Here there is none, so the model must agree as well.
     worded = in_source_figures(claim.text, [Excerpt(evidence.text)])
-    return checker.infer(evidence.text, worded).entailment > 0
+    return checker.infer(evidence.text, worded).entailment > _ENTAILS
 
 
 def _covered(claim: Clause, evidence: Clause) -> float:

@@ -28,10 +28,12 @@ _FURTHER_CLAUSE = re.compile(
     r"; | [—–] |, (?:and|but|which|while|although|though|with|up from|down from|[a-z]+ing)\b|"
     r" (?:because|and (?=(?:is|was|are|were|has|have|will|[a-z]+ed|[a-z]+s (?:the|an?|\d+|two|three))\b))"
 )
+_SUBORDINATE = re.compile(r"(?:(?:Al)?[Tt]hough|Because|While|If|When|Before|After|Since|As|Despite|With)\b[^,]*$")
 _MONTH = "|".join(MONTHS)
 DAY_OF_MONTH = re.compile(
     rf"\b(\d\d?)(?:st|nd|rd|th)? (?:of )?(?:{_MONTH})\b|\b(?:{_MONTH}) (\d\d?)(?:st|nd|rd|th)?\b(?![.,]\d)"
 )
+_CLOCK_TIME = re.compile(r"\b\d\d?(?::\d\d)+|\b\d\d? ?[ap]\.?m\b")
 _RELATIVE_TIME = re.compile(
     rf"\b(?:{_WEEKDAYS}|today|yesterday|tomorrow|tonight|so far|to date|"
     r"(?:last|this|next) (?:night|week|weekend|month|quarter|season|year))\b",
@@ -91,7 +93,7 @@ class Clause:
         """Not dates, and not the digits of a name."""
         return [
             figure
-            for figure in figures(DAY_OF_MONTH.sub(" ", self.text))
+            for figure in figures(_CLOCK_TIME.sub(" ", DAY_OF_MONTH.sub(" ", self.text)))
             if isinstance(figure.value, float)
             and not (figure.is_year or figure.years or figure.is_version or self._is_label(figure))
             and (figure.units or not figure.is_incidental)
@@ -113,7 +115,8 @@ class Clause:
 
     @cached_property
     def names(self) -> frozenset[str]:
-        return self.terms.intersection(terms(" ".join(names(self.text)))) - _CALENDAR
+        double_barrelled = re.findall(r"^[A-Z]\w+-[A-Z]\w+", self.text)
+        return self.terms.intersection(terms(" ".join(names(self.text) + double_barrelled))) - _CALENDAR
 
     @cached_property
     def years(self) -> frozenset[str]:
@@ -138,6 +141,14 @@ class Clause:
     @cached_property
     def negations(self) -> int:
         return len(NEGATION.findall(self.text.lower()))
+
+    @cached_property
+    def is_prose(self) -> bool:
+        """Not a list of names, nor a label with its value: what those are about stands elsewhere on the page."""
+        if re.search(r": \S+(?: \S+)?$", self.text):
+            return False
+        worded = [word for word in re.findall(r"(?<![0-9A-Za-z])[^\W\d_]{2,}", self.text) if not word[0].isupper()]
+        return bool(set(worded) - {"vs", "at", "am", "pm", "and", "of"})
 
     def _is_label(self, figure: Figure) -> bool:
         """As in "Pixel 8", "gate 2" and "the 3rd": it says which one, not how many."""
@@ -166,11 +177,10 @@ def clauses(sentence: str) -> tuple[Clause, ...]:
     whole = _ATTRIBUTIONS.sub("", text).strip()
     if len(whole.split()) < 3:
         whole = text
-    main = _FURTHER_CLAUSE.split(_ASIDE.sub("", whole))[0]
-    found = [Clause(_as_sentence(whole))]
-    if _as_sentence(main) != found[0].text and len((clause := Clause(_as_sentence(main))).terms) >= 2:
-        found.append(clause)
-    return tuple(found)
+    full, main = Clause(_as_sentence(whole)), Clause(_as_sentence(_FURTHER_CLAUSE.split(_ASIDE.sub("", whole))[0]))
+    # The cut can leave only an opening phrase, such as "Though he was the chief".
+    says_enough = len(main.terms - main.names) + len(main.quantities) >= 2 and not _SUBORDINATE.match(main.text)
+    return (full, main) if main.text != full.text and main.is_prose and says_enough else (full,)
 
 
 def main_subjects(text: str, most: int = 3) -> frozenset[str]:
