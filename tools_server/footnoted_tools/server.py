@@ -6,6 +6,7 @@ from footnoted_tools.services import Services
 from footnoted_tools.tool_groups.claims import add_claims_tools
 from footnoted_tools.tool_groups.names import ALL_TOOLS
 from footnoted_tools.tool_groups.notes import add_notes_tools
+from footnoted_tools.tool_groups.packs import add_packs_tools
 from footnoted_tools.tool_groups.protocol import Server
 from footnoted_tools.tool_groups.sites import add_site_tools
 from footnoted_tools.tool_groups.web import add_web_tools
@@ -19,5 +20,6 @@ def build_server(
         add_web_tools(server, services)
         add_site_tools(server, services)
     add_notes_tools(server, services)
+    add_packs_tools(server, services, web=web)
     add_claims_tools(server, services, web=web)
     return server

@@ -8,7 +8,7 @@ from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
 _RESERVED = ("resume", "replay", "feedback", "doctor", "worker")
-_COMMANDS = ("ask", "batch", "runs", "show", "verify", "export", "models", "index")
+_COMMANDS = ("ask", "batch", "runs", "packs", "show", "verify", "export", "models", "index")
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
@@ -16,6 +16,7 @@ other commands:
   research show RUN_ID      print a stored run again
   research verify FILE      check the citations of any report, or of a bundle
   research export RUN_ID    bundle a run with its sources, in a zip file
+  research packs            list stored source packs; `research export PACK_ID` writes one as JSON
   research index DIR        embed a folder of notes, to search it by meaning
   research models           download the local models ahead of time
 
@@ -91,6 +92,13 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")
     elif command == "runs":
         parser.description = "List stored runs, newest first."
+    elif command == "packs":
+        parser.description = "List the source packs that were built through the MCP server, newest first."
+    elif command == "export":
+        parser.description = "Bundle a run with its source texts in a zip file, or write a source pack as JSON."
+        parser.add_argument("run_id", metavar="RUN_ID|PACK_ID", help="an id from `research runs` or `research packs`")
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write")
+        return parser
     elif command == "verify":
         parser.description = "Check each claim of a report against the page that it cites, or check a bundle offline."
         parser.add_argument(
@@ -106,12 +114,9 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return parser
     else:
-        parser.description = "Print a stored run again." if command == "show" else "Bundle a run with its source texts."
+        parser.description = "Print a stored run again."
         parser.add_argument("run_id", metavar="RUN_ID", help="an id from `research runs`, or the start of one")
 
-    if command == "export":
-        parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.zip", help="the bundle to write")
-        return parser
     if command in ("ask", "batch"):
         parser.add_argument("--notes", action="append", default=[], metavar="DIR", help="a folder of notes; repeatable")
         parser.add_argument("--url", action="append", default=[], help="a page to read, even with --no-web; repeatable")

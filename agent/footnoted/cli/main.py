@@ -23,6 +23,10 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import asking
 
         return asking.ask(parsed) if parsed.command == "ask" else asking.batch(parsed)
+    if parsed.command == "packs" or (parsed.command == "export" and parsed.run_id.startswith("pack_")):
+        from footnoted.cli import packs
+
+        return packs.list_packs(parsed) if parsed.command == "packs" else packs.export(parsed)
     if parsed.command in ("verify", "export"):
         from footnoted.cli import verifying
 

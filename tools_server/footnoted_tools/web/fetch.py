@@ -75,16 +75,20 @@ class Fetcher:
         continuing: bool = False,
         on_queued: Callable[[float], Awaitable[None]] | None = None,
         within: Origin | None = None,
+        live: bool = False,
     ) -> Page:
         """`continuing` takes the copy last fetched, however old, so that the windows of one page join up.
 
+        `live` takes no cached copy.
         `on_queued` hears how many seconds in all the fetch expects to wait for its turn, whenever that grows.
         A redirect that leaves `within` is not followed.
         """
         target = str(checked_url(url))
         if continuing and (page := self._held.get(target) or await self._stored_page(await self._cache.chain(target))):
             return self._hold(target, page)
-        fetching = asyncio.ensure_future(self._fetching.result((target, within), lambda: self._fetch(target, within)))
+        fetching = asyncio.ensure_future(
+            self._fetching.result((target, within, live), lambda: self._fetch(target, within, live=live))
+        )
         try:
             told = 0.0
             while on_queued and not (await asyncio.wait([fetching], timeout=_REPORT_SECONDS))[0]:
@@ -95,9 +99,9 @@ class Fetcher:
             fetching.cancel()
         return replace(page, caveat=page.caveat or _FETCHED_ANEW) if continuing else page
 
-    async def _fetch(self, url: str, within: Origin | None) -> Page:
+    async def _fetch(self, url: str, within: Origin | None, *, live: bool) -> Page:
         budget = self._budgets[url] = Budget(self._settings.fetch_timeout)
-        stored = [] if self._settings.always_live else await self._cache.chain(url)
+        stored = [] if live or self._settings.always_live else await self._cache.chain(url)
         if within and not all(within.holds(httpx.URL(copy.url)) for copy in stored):
             stored = []
         is_fresh = all(copy.is_fresh(self._clock(), self._settings.cache_lifetime) for copy in stored)

@@ -1,0 +1,1 @@
+"""Source packs: the pages on one query, what each of them states, and where they agree."""
