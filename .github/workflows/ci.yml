@@ -23,6 +23,10 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+      # For the MCP Inspector.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
       - name: Keep the tested wheel
