@@ -66,7 +66,7 @@ class Inspection:
         fault = done.stderr or f"exit {done.returncode}" if done.returncode else f"no {missing}" if missing else None
         self.check(f"lists {len(self.tools)} tools", fault)
         if not done.returncode:
-            print(done.stderr, end="", flush=True)
+            print(re.sub(r"(?m)^\[mcp-inspector\] .*secret.*\n", "", done.stderr, flags=re.I), end="", flush=True)
 
     def read(self, method: str, expected: str, *options: str) -> None:
         result, done = self.ask(method, *options)
