@@ -104,7 +104,11 @@ async def test_arguments():
 
 async def test_results():
     tools, _ = await listed()
-    described = {name: fields(tool.output_schema, tool.output_schema) for name, tool in tools.items()}
+    described = {}
+    for name, tool in tools.items():
+        success, failure = tool.output_schema.get("anyOf", [{}, {"required": ["error"]}])
+        assert failure == {"required": ["error"]}
+        described[name] = fields(tool.output_schema | success, tool.output_schema)
     assert described == external_file("results.json")
 
 

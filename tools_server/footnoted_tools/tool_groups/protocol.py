@@ -8,7 +8,7 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
-from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, TextContent, Tool, ToolAnnotations
 from pydantic import ValidationError
 
 from footnoted_tools.errors import StoreError, ToolFailure
@@ -38,6 +38,16 @@ class Server(MCPServer[None]):
                 self.offered.append(function.__name__)
 
         return add
+
+    async def list_tools(self) -> list[Tool]:
+        """Some clients check a failure's structured content against the output schema too, so the schema admits it."""
+        tools = await super().list_tools()
+        for tool in tools:
+            if (schema := dict(tool.output_schema or {})).get("required"):
+                either = [{"required": schema.pop("required")}, {"required": ["error"]}]
+                properties = schema["properties"] | {"error": {"type": "object", "description": "Only on failure."}}
+                tool.output_schema = schema | {"properties": properties, "anyOf": either}
+        return tools
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: ToolContext | None = None
