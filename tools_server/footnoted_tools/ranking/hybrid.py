@@ -1,4 +1,4 @@
-"""Puts BM25, the embeddings and the reranker together in one order. The weights are from docs/notes-search.md."""
+"""Puts BM25, the embeddings and the reranker together in one order. docs/notes-search.md measures it."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -6,12 +6,12 @@ import numpy as np
 
 from footnoted_tools.local_models.runtime import Array
 
-SHORT_LIST = 12
+SHORT_LIST = 10
 _EMBEDDING_WEIGHT = 0.6
 _RERANKER_WEIGHT = 0.5
 _LOG_ODDS_RANGE = 11
 # There is always a nearest passage. One that shares no word with the query must be at least this near.
-_LEAST_SIMILARITY = 0.3
+_LEAST_SIMILARITY = 0.35
 
 
 def weighted_sum(lexical: Array, similarity: Array | None) -> Array:
