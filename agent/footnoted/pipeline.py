@@ -7,12 +7,15 @@ from footnoted.errors import ModelFailure, RunFailed
 from footnoted.journal import Journal
 from footnoted.options import Options
 from footnoted.record import RunRecord
+from footnoted.steps.aims import aims_of
 from footnoted.steps.checking import Checking
 from footnoted.steps.dossier import write_dossier
-from footnoted.steps.gather import Gathered, Reach, gather
+from footnoted.steps.gather import Reach, gather
 from footnoted.steps.labels import label_passages
-from footnoted.steps.plan import SubQuestion, as_query, plan
+from footnoted.steps.plan import SubQuestion, plan
+from footnoted.steps.ranking import Ranking
 from footnoted.steps.select import Evidence, select
+from footnoted.steps.sources import Gathered
 from footnoted.steps.uncited import heading_problem
 from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
@@ -30,6 +33,7 @@ async def run_pipeline(
     reach: Reach,
     tools: Tools,
     author: Author | None,
+    ranking: Ranking,
     checking: Checking,
     deadline: Deadline,
     journal: Journal,
@@ -38,16 +42,18 @@ async def run_pipeline(
 
     with journal.step("plan") as span:
         planned = await plan(topic, limits.questions, author, deadline, journal)
-        queries = list(dict.fromkeys([as_query(topic), *(query for question in planned for query in question.queries)]))
-        span.set_attribute("queries", queries)
+        aims = aims_of(topic, planned)
+        span.set_attribute("queries", [aim.text for aim in aims])
 
     journal.report(f"Searching for {counted(len(planned), 'sub-question')}")
     with journal.step("gather"):
-        gathered = await gather(queries, options, reach, tools, deadline, 0.6 if author else 1.0, journal)
+        gathered, aims = await gather(aims, options, reach, tools, ranking, deadline, 0.6 if author else 1.0, journal)
 
     journal.report(f"Read {counted(len(gathered.sources), 'source')}")
     with journal.step("select"):
-        evidence = await in_thread(lambda: select(topic, planned, gathered))
+        reranker = await ranking.reranker()
+        record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(reranker)]
+        evidence = await in_thread(lambda: select(topic, planned, aims, gathered, reranker, ranking.scale))
         headings = _shown_questions(topic, planned, evidence)
     if evidence.unmentioned:
         journal.limit(

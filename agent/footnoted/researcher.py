@@ -4,7 +4,7 @@ import asyncio
 import os
 import secrets
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from dataclasses import asdict
 from importlib import import_module
 from typing import Self
@@ -21,6 +21,7 @@ from footnoted.runs import RunStore
 from footnoted.settings import Settings, without_credentials
 from footnoted.steps.checking import Checking
 from footnoted.steps.gather import Reach
+from footnoted.steps.ranking import Ranking
 from footnoted.tools import TOOLS_USED, Tools, connected
 from footnoted.tracing import Tracer
 from footnoted_tools.errors import StoreError
@@ -159,11 +160,13 @@ class Researcher:
             journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
         searches = [provider.label for provider in self._services.providers if options.web]
         reach = Reach(bool(settings.tools.notes), searches)
-        async with connected(self._server) as client, self._author(options, deadline, journal) as author:
-            second_judge = author if settings.second_judge else None
-            checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
-            tools = Tools(client, journal, record)
-            brief = await run_pipeline(record, options, reach, tools, author, checking, deadline, journal)
+        scale = 2 if options.depth == "deep" else 1
+        with closing(Ranking(record.topic, self._services.reranker, scale, deadline, journal)) as ranking:
+            async with connected(self._server) as client, self._author(options, deadline, journal) as author:
+                second_judge = author if settings.second_judge else None
+                checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
+                tools = Tools(client, journal, record)
+                brief = await run_pipeline(record, options, reach, tools, author, ranking, checking, deadline, journal)
         brief.model = settings.model.name if settings.model else None
         if checking.checker:
             brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(

@@ -16,36 +16,29 @@ from statistics import fmean
 from typing import Any
 from urllib.parse import urlsplit
 
-import lightgbm
 import numpy as np
 
+from footnoted_evals.boosting import boosted_trees
 from footnoted_evals.pages import LabelledPage, read_pages
 from footnoted_evals.scores.extraction import run_f1, word_f1
-from footnoted_tools.reading.html.content import choose_content
+from footnoted_tools.ranking.trees import Floats, Trees
+from footnoted_tools.reading.html.content import TREES_FILE, choose_content
 from footnoted_tools.reading.html.extract import Extracted
 from footnoted_tools.reading.html.parsing import ParsedPage, parse_page
-from footnoted_tools.reading.html.signals import Floats, Page, block_signals
+from footnoted_tools.reading.html.signals import Page, block_signals
 from footnoted_tools.reading.html.structure import Block
-from footnoted_tools.reading.html.trees import TREES_FILE, Trees
 
 FOLDS = 5
 TREES = 110
 # There are far fewer of these pages, and their labels are stricter.
 WEIGHTS = {"mixed": 1, "articles": 3}
 BOOSTING = {
-    "objective": "cross_entropy",
     "learning_rate": 0.16,
     "max_depth": 6,
     "num_leaves": 32,
-    "extra_trees": True,
     "feature_fraction": 0.3,
     "min_sum_hessian_in_leaf": 60,
     "lambda_l2": 100,
-    "max_bin": 63,
-    "use_missing": False,
-    "deterministic": True,
-    "num_threads": 1,
-    "verbose": -1,
 }
 
 
@@ -121,20 +114,9 @@ def _words(text: str) -> list[str]:
 
 
 def _fit(examples: list[Example]) -> list[Any]:
-    rows = lightgbm.Dataset(
-        np.vstack([example.signals for example in examples]),
-        np.concatenate([example.labels for example in examples]),
-        weight=np.concatenate([example.weights for example in examples]),
-    )
-    model = lightgbm.train(BOOSTING, rows, TREES).dump_model()
-    return [_nested(tree["tree_structure"]) for tree in model["tree_info"]]
-
-
-def _nested(node: dict[str, Any]) -> Any:
-    if "leaf_value" in node:
-        return round(node["leaf_value"], 3)
-    threshold = float(f"{node['threshold']:.4g}")
-    return [node["split_feature"], threshold, _nested(node["left_child"]), _nested(node["right_child"])]
+    signals = np.vstack([example.signals for example in examples])
+    labels = np.concatenate([example.labels for example in examples])
+    return boosted_trees(signals, labels, np.concatenate([example.weights for example in examples]), TREES, BOOSTING)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,8 @@ def test_steps_tool_calls_and_model_calls_are_traced(ask, use_model, home):
             "plan",
             "tool search_docs",
             "tool read_doc",
+            "tool search_docs",
+            "follow up",
             "gather",
             "select",
             "chat scripted",

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from footnoted.steps import check, relevance
+from footnoted.steps import check, select
 from footnoted_evals.loopback.model import honest
 from tests.samples import COST, FINDING
 from tests.scripts import said, writes
@@ -87,8 +87,8 @@ def test_brief_without_its_run_is_neither_a_pass_nor_a_miss(score, brief):
 
 
 def test_broken_ranker_falls_under_the_floor(evaluate, monkeypatch):
-    match = relevance.Query.match
-    monkeypatch.setattr(relevance.Query, "match", lambda self, candidate: 1 / (0.01 + match(self, candidate)))
+    judge = select.likelihoods
+    monkeypatch.setattr(select, "likelihoods", lambda *given, **how: [1 / p for p in judge(*given, **how)])
     result = evaluate("run", "--format", "json")
     assert result.code == 3
     assert any(miss.startswith("evidence_recall") for miss in result.json["gate_misses"])

@@ -8,20 +8,25 @@ from footnoted.steps.select import Evidence, Pick
 from footnoted.steps.sources import SourcePassage
 from footnoted_tools.ranking.tokens import count_words
 
-_WEAKEST = 0.35
-_JOINS = 0.75
+_WEAKEST = 0.02
+_WEAKEST_FURTHER = 0.1
+_STRONG = 0.5
+_MAIN_WORDS = 300
+"""About what a reader takes in before deciding whether to go on."""
+_SHORTEST_QUOTE = 10
 _LONGEST_JOINED = 80
 _OPENING_QUOTES = 3
 FURTHER_EVIDENCE = "More from the sources"
 
 
-@dataclass
+@dataclass(eq=False)
 class _Quote:
     question: int
     passage: SourcePassage
     start: int
     end: int
     lead_in: str
+    strength: float
 
     @property
     def words(self) -> float:
@@ -31,25 +36,21 @@ class _Quote:
 
 def write_dossier(evidence: Evidence, headings: Sequence[str], max_words: int) -> list[Claim]:
     """`headings` has one entry for each sub-question."""
-    quotes: list[_Quote] = []
-    for pick in evidence.picks:
-        if pick.strength >= _WEAKEST:
-            extended = _with_pick(quotes, pick)
-            if sum(quote.words for quote in extended) <= max_words:
-                quotes = extended
+    main_words = max(min(max_words, _MAIN_WORDS), 0.6 * max_words)
+    main = _filled([pick for pick in evidence.picks if pick.strength >= _WEAKEST], main_words, max_words, [])
+    room = max_words - sum(quote.words for quote in main)
+    further = _filled([pick for pick in evidence.picks if pick.strength >= _WEAKEST_FURTHER], room, room, main)
 
     several = len(set(headings)) > 1
-    # The answer comes first: the best quote for each sub-question, or the best two for a single one.
-    firsts = [
-        quote for index, quote in enumerate(quotes) if all(other.question != quote.question for other in quotes[:index])
-    ]
-    opening = firsts[:_OPENING_QUOTES] if several else quotes[:2]
+    # The answer comes first: the best quote for each sub-question, or the few strong ones for a single one.
+    firsts = list({quote.question: quote for quote in reversed(main)}.values())
+    strong = [quote for quote in main if quote in firsts or (quote.strength >= _STRONG and not several)]
+    opening = strong[:_OPENING_QUOTES]
     claims = [_claim(quote, "") for quote in opening]
-    rest = [quote for quote in quotes if quote not in opening]
     for heading in dict.fromkeys(headings):
-        own = [quote for quote in rest if headings[quote.question] == heading]
-        claims += [_claim(quote, heading if several else FURTHER_EVIDENCE) for quote in _lists_together(own)]
-    return claims
+        own = [quote for quote in main if headings[quote.question] == heading and quote not in opening]
+        claims += [_claim(quote, heading if several else FURTHER_EVIDENCE) for quote in _by_source(own)]
+    return claims + [_claim(quote, FURTHER_EVIDENCE) for quote in _by_source(further)]
 
 
 def quoted_claim(citation: Citation, section: str) -> Claim:
@@ -60,24 +61,38 @@ def _claim(quote: _Quote, section: str) -> Claim:
     return quoted_claim(quote.passage.cite(quote.start, quote.end, quote.lead_in), section)
 
 
-def _with_pick(quotes: list[_Quote], pick: Pick) -> list[_Quote]:
-    """Add a statement. One that overlaps or adjoins a quote joins it, so that no words are shown twice."""
-    statement, passage = pick.candidate.statement, pick.candidate.passage
-    new = _Quote(pick.question, passage, statement.context_start, statement.end, statement.lead_in)
+def _filled(picks: Sequence[Pick], room: float, limit: float, shown: Sequence[_Quote]) -> list[_Quote]:
+    """A short quote takes more `room` than its words, and the first may take all of the `limit`."""
+    quotes: list[_Quote] = []
+    for pick in picks:
+        statement, passage = pick.candidate.statement, pick.candidate.passage
+        new = _Quote(pick.question, passage, statement.context_start, statement.end, statement.lead_in, pick.strength)
+        if any(_overlaps(quote, new) for quote in shown):
+            continue
+        extended = _with_quote(quotes, new, statement.start, joins=pick.strength >= _STRONG)
+        words = [quote.words for quote in extended]
+        if sum(max(count, _SHORTEST_QUOTE) for count in words) <= room or (not (quotes or shown) and words[0] <= limit):
+            quotes = extended
+    return quotes
+
+
+def _with_quote(quotes: list[_Quote], new: _Quote, own_start: int, *, joins: bool) -> list[_Quote]:
+    """One that overlaps or adjoins a quote joins it, so that no words are shown twice."""
     touching = [quote for quote in quotes if _touches(quote, new)]
     if not touching:
         return [*quotes, new]
     first = min([*touching, new], key=lambda quote: quote.start)
-    joined = _Quote(
-        touching[0].question, passage, first.start, max(quote.end for quote in [*touching, new]), first.lead_in
-    )
+    end = max(quote.end for quote in [*touching, new])
+    joined = _Quote(touching[0].question, new.passage, first.start, end, first.lead_in, touching[0].strength)
     # A weak neighbour would water down a strong quote, unless it cannot be read without it.
-    belongs = pick.strength >= _JOINS or statement.context_start < statement.start
-    if belongs and joined.words <= _LONGEST_JOINED:
+    if (joins or new.start < own_start) and joined.words <= _LONGEST_JOINED:
         return [joined if quote is touching[0] else quote for quote in quotes if quote not in touching[1:]]
-    new.start = statement.start
-    overlaps = any(quote.start < new.end and new.start < quote.end for quote in touching)
-    return quotes if overlaps else [*quotes, new]
+    new.start = own_start
+    return quotes if any(_overlaps(quote, new) for quote in touching) else [*quotes, new]
+
+
+def _overlaps(quote: _Quote, other: _Quote) -> bool:
+    return quote.passage is other.passage and quote.start < other.end and other.start < quote.end
 
 
 def _touches(quote: _Quote, other: _Quote) -> bool:
@@ -87,9 +102,9 @@ def _touches(quote: _Quote, other: _Quote) -> bool:
     return not gap.strip() and "\n" not in gap
 
 
-def _lists_together(quotes: list[_Quote]) -> list[_Quote]:
-    """The items of one list follow the best of them, in the source's order, under one lead-in."""
+def _by_source(quotes: list[_Quote]) -> list[_Quote]:
+    """The quotes from one section follow the best of them, in the source's order."""
     groups: dict[object, list[_Quote]] = {}
-    for index, quote in enumerate(quotes):
-        groups.setdefault((quote.passage.read, quote.lead_in) if quote.lead_in else index, []).append(quote)
+    for quote in quotes:
+        groups.setdefault((quote.passage.read, quote.passage.passage.section), []).append(quote)
     return [quote for group in groups.values() for quote in sorted(group, key=lambda quote: quote.start)]

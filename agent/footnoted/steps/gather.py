@@ -1,17 +1,23 @@
 """Gather: search the notes and the web at once, and read the best results."""
 
 import asyncio
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from footnoted.deadline import Deadline
 from footnoted.errors import Interrupted, RunFailed
 from footnoted.journal import Journal
 from footnoted.options import Options
+from footnoted.steps.aims import Aim
+from footnoted.steps.follow_up import follow_up
 from footnoted.steps.gather_notes import NotesGatherer
 from footnoted.steps.gather_web import WebGatherer
-from footnoted.steps.sources import ReadSource
+from footnoted.steps.ranking import Ranking
+from footnoted.steps.sources import Gathered
 from footnoted.tools import Tools
+
+_FIRST_ROUND = 0.6
 
 
 @dataclass(frozen=True)
@@ -23,45 +29,50 @@ class Reach:
     """Empty when the web is not searched."""
 
 
-@dataclass
-class Gathered:
-    sources: list[ReadSource]
-    blocked: bool
-    """Something that might have held the answer could not be searched or read."""
-    notes_passages: int = 0
-    notes_term_counts: dict[str, int] = field(default_factory=dict)
-
-
 async def gather(
-    queries: Sequence[str],
+    aims: Sequence[Aim],
     options: Options,
     reach: Reach,
     tools: Tools,
+    ranking: Ranking,
     deadline: Deadline,
     share: float,
     journal: Journal,
-) -> Gathered:
-    """`share` is the part of the remaining time to use. When it runs out, what has been read so far is returned."""
-    room = max(options.limits.sources - len(options.urls), 1)
+) -> tuple[Gathered, list[Aim]]:
+    """Returns the aims too, with the leads that were followed.
+
+    `share` is the part of the remaining time to use. When it runs out, what has been read so far is returned.
+    """
+    room, rounds = max(options.limits.sources - len(options.urls), 1), options.limits.rounds
     if reach.has_notes and reach.search_services:
         room = max(room // 2, 1)
     notes, web = NotesGatherer(tools), WebGatherer(tools)
+    # Each side follows leads from its own sources alone, so no word of a note can get into a web query.
+    notes_aims, web_aims = list(aims), list(aims)
+
+    async def explore(side: NotesGatherer | WebGatherer, own: list[Aim]) -> None:
+        await side.search_and_read(aims, math.ceil(room * _FIRST_ROUND) if rounds else room)
+        for left in range(rounds, 0, -1):
+            spare = (room - len(side.gathered().sources) + len(options.urls) * (side is web)) // left
+            found = await follow_up(own, side.gathered(), ranking)
+            own += found
+            with journal.step("follow up", queries=[aim.text for aim in found]):
+                await side.search_and_read(found, max(spare, 0))
+
     for service in reach.search_services:
         journal.disclose(service, "the topic and its sub-questions")
 
     cut_short = False
     try:
         async with deadline.share(share):
-            await asyncio.gather(
-                web.read_given(options.urls),
-                notes.search_and_read(queries if reach.has_notes else [], room),
-                web.search_and_read(queries if reach.search_services else [], room),
-            )
+            sides = [explore(notes, notes_aims)] if reach.has_notes else []
+            sides += [explore(web, web_aims)] if reach.search_services else []
+            await asyncio.gather(web.read_given(options.urls), *sides)
     except TimeoutError:
         cut_short = True
 
     # Merged in plan order, not in order of arrival, so that the same sources give the same brief.
-    sources = list({read.source.url: read for read in [*notes.sources(), *web.sources()]}.values())
+    sources = list({read.source.url: read for side in (notes, web) for read in side.gathered().sources}.values())
     for number, read in enumerate(sources, 1):
         read.source.id = f"S{number}"
     if not sources and cut_short:
@@ -78,4 +89,5 @@ async def gather(
     if web.asked_sites:
         journal.disclose("The sites of the pages fetched", "a request for each page")
     blocked = cut_short or web.search_failed or (not sources and (web.asked_sites or notes.failed))
-    return Gathered(sources, blocked, notes.passage_count, notes.term_counts)
+    followed = list(dict.fromkeys([*notes_aims, *web_aims]))
+    return Gathered(sources, blocked, notes.passage_count, notes.term_counts, [*notes.rankers]), followed

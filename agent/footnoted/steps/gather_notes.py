@@ -3,13 +3,16 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from itertools import zip_longest
+from functools import partial
 
-from footnoted.steps.sources import ReadSource, read_source
+from footnoted.steps.aims import Aim
+from footnoted.steps.reading_order import Result, reading_order
+from footnoted.steps.sources import Gathered, Outlined
 from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.ranking.tokens import terms
+from footnoted_tools.reading.passages import SECTION_SEPARATOR
 from footnoted_tools.results import DocHit, DocResults
 from footnoted_tools.threads import in_thread
 
@@ -21,10 +24,12 @@ class NotesGatherer:
 
     def __init__(self, tools: Tools) -> None:
         self.passage_count = 0
+        self.rankers: dict[str, None] = {}
         self.term_counts: dict[str, int] = {}
         self._tools = tools
         self._report: DocResults | None = None
-        self._read: dict[str, ReadSource | None] = {}
+        self._read: dict[str, Outlined | None] = {}
+        self._hits: dict[Aim, list[DocHit]] = {}
         self._problems: set[str] = set()
         self._gaps: dict[str, list[str]] = {}
 
@@ -32,23 +37,29 @@ class NotesGatherer:
     def failed(self) -> bool:
         return bool(self._problems or (self._report and self._report.skipped_count and not self.passage_count))
 
-    async def search_and_read(self, queries: Sequence[str], room: int) -> None:
-        await self._search_and_read(queries, room)
+    async def search_and_read(self, aims: Sequence[Aim], room: int) -> None:
+        """Reads up to `room` more notes."""
+        before = dict(self._read)
+        await self._search_and_read(aims, room)
         # A search waits only so long for a slow file. If the deadline comes first, the other notes still count.
         while self._report and self._report.indexing and not self._problems:
-            await self._search_and_read(queries, room)
+            self._read = dict(before)
+            await self._search_and_read(aims, room)
 
-    async def _search_and_read(self, queries: Sequence[str], room: int) -> None:
-        rankings = await asyncio.gather(*map(self._search, queries))
+    async def _search_and_read(self, aims: Sequence[Aim], room: int) -> None:
+        rankings = await asyncio.gather(*(self._search(aim.text) for aim in aims))
+        self._hits |= dict(zip(aims, rankings, strict=True))
         hits: dict[str, list[DocHit]] = {}
-        for hit in (hit for rank in zip_longest(*rankings) for hit in rank if hit is not None):
+        for hit in (hit for ranking in self._hits.values() for hit in ranking):
             hits.setdefault(hit.name, []).append(hit)
-        names = [name for name in hits if not _is_page_source(name, hits)][:room]
-        self._read = {name: self._read.get(name) for name in names}
-        await asyncio.gather(*(self._read_note(name, hits[name]) for name in self._read))
+        results = {aim: [*map(_result, ranking)] for aim, ranking in self._hits.items()}
+        names = [name for name in reading_order(results, self._read) if not _is_page_source(name, hits)]
+        self._read |= dict.fromkeys(names[:room])
+        await asyncio.gather(*(self._read_note(name, hits.get(name, [])) for name in self._read))
 
-    def sources(self) -> list[ReadSource]:
-        return [read for read in self._read.values() if read]
+    def gathered(self) -> Gathered:
+        sources = [note.read for note in self._read.values() if note]
+        return Gathered(sources, False, self.passage_count, self.term_counts)
 
     def limitations(self) -> list[str]:
         found, report = sorted(self._problems), self._report
@@ -74,19 +85,28 @@ class NotesGatherer:
             self._problems.add(f"The notes could not be searched. {failure.message}")
             return []
         self.passage_count = found.passage_count
+        self.rankers |= dict.fromkeys(found.rankers)
         self.term_counts |= found.term_counts
         return found.results
 
     async def _read_note(self, name: str, hits: list[DocHit]) -> None:
-        try:
-            note = await self._tools.read_doc(name)
-        except ToolFailure as failure:
-            self._problems.add(f"Skipped the note {name}. {failure.message}")
-            return
-        self._gaps[name] = note.limitations
+        if (note := self._read[name]) is None:
+            try:
+                window = await self._tools.read_doc(name)
+            except ToolFailure as failure:
+                self._problems.add(f"Skipped the note {name}. {failure.message}")
+                return
+            self._gaps[name] = window.limitations
+            note = await in_thread(lambda: Outlined(window))
         # If the file changed after the search, the offsets of the hits mean nothing.
-        starts = {hit.start for hit in hits} if hits[0].sha256 == note.sha256 else None
-        self._read[name] = await in_thread(lambda: read_source(note, starts))
+        is_current = all(hit.sha256 == note.read.source.sha256 for hit in hits)
+        note.read.hits = {
+            aim.text: {hit.start: hit.score / ranking[0].score for hit in ranking if hit.name == name}
+            for aim, ranking in self._hits.items()
+            if is_current and ranking and ranking[0].score > 0
+        }
+        await in_thread(partial(note.keep, {hit.start for hit in hits} if is_current else None))
+        self._read[name] = note
 
 
 def _is_page_source(name: str, hits: dict[str, list[DocHit]]) -> bool:
@@ -97,3 +117,7 @@ def _is_page_source(name: str, hits: dict[str, list[DocHit]]) -> bool:
     on_page = set(terms(" ".join(hit.text for hit in hits[page])))
     # The name alone does not show that the text is the same.
     return any(len(on_page.intersection(own := set(terms(hit.text)))) >= 0.8 * len(own) for hit in hits[name])
+
+
+def _result(hit: DocHit) -> Result:
+    return Result(hit.name, hit.section.partition(SECTION_SEPARATOR)[0])

@@ -4,10 +4,11 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from footnoted.settings import without_credentials
-from footnoted.steps.sources import ReadSource, read_source
+from footnoted.steps.aims import Aim
+from footnoted.steps.reading_order import Result, reading_order
+from footnoted.steps.sources import Gathered, ReadSource, read_source
 from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.errors import ToolFailure
@@ -28,6 +29,7 @@ class WebGatherer:
         self._given: Sequence[str] = ()
         self._found: list[str] = []
         self._searches: dict[str, list[str]] = {}
+        self._results: dict[Aim, list[Result]] = {}
         self._searches_answered = 0
         self._read: dict[str, ReadSource] = {}
         self._failed: dict[str, str] = {}
@@ -46,12 +48,14 @@ class WebGatherer:
         self._given = list(dict.fromkeys(urls))
         await asyncio.gather(*map(self._read_page, self._given))
 
-    async def search_and_read(self, queries: Sequence[str], room: int) -> None:
-        self._searches = {query: [] for query in queries}
-        rankings = await asyncio.gather(*map(self._search, queries))
-        urls = (url for rank in zip_longest(*rankings) for url in rank if url and url not in self._given)
-        self._found = list(dict.fromkeys(urls))
-        waiting, slots = deque(self._found), asyncio.Semaphore(_MAX_PARALLEL)
+    async def search_and_read(self, aims: Sequence[Aim], room: int) -> None:
+        """Reads up to `room` more pages."""
+        self._searches |= {aim.text: [] for aim in aims}
+        rankings = await asyncio.gather(*(self._search(aim.text) for aim in aims))
+        self._results |= dict(zip(aims, rankings, strict=True))
+        urls = reading_order(self._results, {*self._given, *self._read, *self._failed})
+        self._found = list(dict.fromkeys([*(url for url in self._found if url not in urls), *urls]))
+        waiting, slots = deque(urls), asyncio.Semaphore(_MAX_PARALLEL)
 
         async def read_one() -> None:
             """Read one page; a lower result takes the place of each that fails."""
@@ -61,8 +65,8 @@ class WebGatherer:
 
         await asyncio.gather(*(read_one() for _ in range(room)))
 
-    def sources(self) -> list[ReadSource]:
-        return [self._read[url] for url in [*self._given, *self._found] if url in self._read]
+    def gathered(self) -> Gathered:
+        return Gathered([self._read[url] for url in [*self._given, *self._found] if url in self._read])
 
     def search_problems(self) -> list[str]:
         return list(dict.fromkeys(problem for problems in self._searches.values() for problem in problems))
@@ -79,7 +83,7 @@ class WebGatherer:
             found += [f"{url[:200]}: {caveat}" for caveat in self._caveats.get(url, [])]
         return found
 
-    async def _search(self, query: str) -> list[str]:
+    async def _search(self, query: str) -> list[Result]:
         try:
             found = await self._tools.web_search(query)
         except ToolFailure as failure:
@@ -87,7 +91,7 @@ class WebGatherer:
             return []
         self._searches_answered += 1
         self._searches[query] = found.limitations
-        return [hit.url.partition("#")[0] for hit in found.results]
+        return [Result(hit.url.partition("#")[0], hit.title) for hit in found.results]
 
     async def _read_within_grace(self, url: str, waiting: deque[str]) -> bool:
         reading, started = asyncio.ensure_future(self._read_page(url)), time.monotonic()

@@ -11,7 +11,7 @@ from footnoted.steps.sources import SourcePassage
 from footnoted_tools.claims.evidence import Excerpt
 from footnoted_tools.reading.statements import Statement, statements
 
-_WEAKEST = 0.3
+_WEAKEST = 0.02
 _LONGEST_SHOWN = 1100
 
 

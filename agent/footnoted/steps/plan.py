@@ -8,6 +8,7 @@ from footnoted.author import Author, Plan
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure
 from footnoted.journal import Journal
+from footnoted.steps.parts import compared_items
 from footnoted_tools.claims.names import addresses, names
 from footnoted_tools.ranking.stopwords import stopwords_for
 from footnoted_tools.ranking.tokens import key_terms, words
@@ -17,6 +18,7 @@ _ASKS = r"(?:how|what|what's|why|when|where|which|who|is|are|does|do|did|can|sho
 _NEXT_QUESTION = re.compile(
     rf"(?<=[?？])\s+|(?<=？)|,? and (?=(?:how|what|why|when|where)\b)|, and (?={_ASKS}\b)", re.I
 )
+_COMPARING = re.compile(r"compar\w+|differen\w+|same|common|respective\w*|better|best|one|pick|choose")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class SubQuestion:
     text: str
     queries: tuple[str, ...]
     by_model: bool = False
+    is_item: bool = False
+    """One of the things that the topic compares or lists. Its text is only that thing's name."""
 
 
 async def plan(topic: str, most: int, author: Author | None, deadline: Deadline, journal: Journal) -> list[SubQuestion]:
@@ -44,7 +48,7 @@ async def plan(topic: str, most: int, author: Author | None, deadline: Deadline,
 
 
 def plan_by_rule(topic: str, most: int) -> list[SubQuestion]:
-    """One sub-question for each question that the topic asks."""
+    """One sub-question for each question that the topic asks, or for each thing that it compares or lists."""
     parts: list[str] = []
     for part in filter(None, map(str.strip, _NEXT_QUESTION.split(topic))):
         if parts and (len(parts) == most or min(len(_keywords(part)), len(_keywords(parts[-1]))) < 2):
@@ -53,6 +57,9 @@ def plan_by_rule(topic: str, most: int) -> list[SubQuestion]:
             part = topic[start : topic.index(part, start + 1) + len(part)]
         parts.append(part)
     if len(parts) < 2:
+        items, rest = compared_items(topic)
+        if 1 < len(items) <= most:
+            return [SubQuestion(item, (" ".join([item, *_aspects(rest)]),), is_item=True) for item in items]
         return [SubQuestion(topic, (as_query(topic),))]
     # Later parts say "it" for the subject of the first.
     subject = " ".join(names(parts[0])[:3] or _keywords(parts[0])[:3])
@@ -72,6 +79,11 @@ def _keywords(text: str) -> list[str]:
     found = words(text)
     ignored = stopwords_for(found)
     return [word for word in found if word not in ignored] if text.isascii() or " " in text else key_terms(text)
+
+
+def _aspects(rest: str) -> list[str]:
+    """What is asked of each item."""
+    return [word for word in _keywords(rest) if not _COMPARING.fullmatch(word)] if words(rest) else []
 
 
 def _as_question(part: str) -> str:

@@ -2,12 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from footnoted.steps.gather import Gathered
-from footnoted.steps.sources import SourcePassage
+from footnoted.steps.sources import Gathered, SourcePassage
 from footnoted_tools.ranking.bm25 import idf
 from footnoted_tools.ranking.stopwords import ENGLISH
 from footnoted_tools.ranking.tokens import count_words, key_terms, terms
@@ -30,6 +29,11 @@ _LISTING = re.compile(
 _ABOUT_RELEASES = re.compile(
     r"\b(?:releas|version|chang|new\b|add|introduc|deprecat|remov|fix|since|upgrad|v?\d+\.\d)", re.I
 )
+# In a long question these speak of the sources, and are not the words to find in them.
+_OF_SOURCES = frozenset(
+    terms("article report suggest indicate imply discuss mention describe claim publish source consistent compare")
+)
+_LONG_QUERY = 8
 _FULL_STOP = re.compile(r"[.!。！؟।\u0e01-\u0e4e][\"'”’»)\]*_`]*$|```$|\|$")
 
 
@@ -44,6 +48,14 @@ class Candidate:
     context_terms: frozenset[str]
     """From the title, the headings, the lead-in and the sentence that it leans on."""
     quality: float
+
+    @property
+    def text(self) -> str:
+        return self.passage.read.text[self.statement.start : self.statement.end]
+
+    @property
+    def words(self) -> float:
+        return count_words(self.text)
 
     def holds(self, term: str) -> bool:
         return term in self.terms or term in self.context_terms
@@ -107,6 +119,8 @@ class Query:
     def __init__(self, text: str, rarity: Rarity) -> None:
         self.text = text
         self.rarities = {term: rarity.weight(term) for term in key_terms(text)}
+        for term in _OF_SOURCES.intersection(self.rarities) if len(self.rarities) > _LONG_QUERY else ():
+            self.rarities[term] /= 4
         known = {term: weight for term, weight in self.rarities.items() if term in rarity}
         if language_of(text) != "en" and " " in text:
             # The stemmer misses other languages' endings and compounds, so there an unknown word proves less.
@@ -129,13 +143,18 @@ class Query:
         listing = _LISTING.search(f"{source.title} ; {source.name or ''} ; {passage.passage.section}")
         return 0.4 if listing and not _ABOUT_RELEASES.search(self.text) else 1.0
 
-    def match(self, candidate: Candidate) -> float:
-        phrases = sum(
-            self.shares[first] + self.shares[second]
-            for first, second in self._pairs
-            if (first, second) in candidate.pairs
+    def share_in(self, held: Collection[str]) -> float:
+        return sum(share for term, share in self.shares.items() if term in held)
+
+    def phrases(self, candidate: Candidate) -> float:
+        return sum(
+            self.shares[one] + self.shares[other] for one, other in self._pairs if (one, other) in candidate.pairs
         )
-        return sum(share * candidate.presence(term) for term, share in self.shares.items()) + 0.1 * phrases
+
+    def match(self, candidate: Candidate) -> float:
+        return sum(share * candidate.presence(term) for term, share in self.shares.items()) + 0.1 * self.phrases(
+            candidate
+        )
 
     def news(self, candidate: Candidate) -> float:
         """A statement that only repeats the question's words tells the reader nothing."""

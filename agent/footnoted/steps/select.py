@@ -1,26 +1,28 @@
-"""Select: rank the statements that were read, and judge whether they bear on each sub-question."""
+"""Select: order the statements that were read, so that the first few hundred words hold the most evidence."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
 
-from footnoted.steps.gather import Gathered
-from footnoted.steps.plan import SubQuestion, as_query
-from footnoted.steps.relevance import Candidate, Query, Rarity, candidates
-from footnoted.steps.sources import SourcePassage
+from footnoted.steps.aims import Aim
+from footnoted.steps.likelihood import likelihoods
+from footnoted.steps.plan import SubQuestion
+from footnoted.steps.relevance import Candidate
+from footnoted.steps.shortlist import Shortlist, shortlists
+from footnoted.steps.signals import Match, matches
+from footnoted.steps.sources import Gathered
+from footnoted.steps.sufficiency import Finding, findings
 from footnoted_tools.claims.figures import figures
 from footnoted_tools.claims.names import is_mentioned, names
-from footnoted_tools.ranking.tokens import key_terms
-from footnoted_tools.reading.language import language_of
+from footnoted_tools.ranking.reranker import Reranker
+from footnoted_tools.ranking.tokens import count_words, key_terms
 
-_PASSAGES_PER_QUERY = 40
-_PICKS_PER_QUESTION = 70
-_ON_TOPIC = 0.4
-_ANSWERED = 0.6
-_OPENING_CHARS = 3000
-# So that the best passage does not fill the dossier on its own.
-_SAME_PASSAGE = 0.85
+_MOST_PICKS = 120
+# A short source makes one point, so a second quote from it adds less than one from another source.
+_SHORT_SOURCE_CHARS = 3000
+_SAME_SHORT_SOURCE = 0.75
+_SAME_QUESTION = 0.9
+_OVERHEAD_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -28,101 +30,91 @@ class Pick:
     question: int
     candidate: Candidate
     strength: float
-    """Its score, as a share of the best for its question."""
+    """How likely it is to be evidence, as a share of the likeliest for its question."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     picks: list[Pick]
-    """The best for each sub-question, then the second best, and so on. Empty when nothing is on topic."""
+    """The best for each sub-question, then the rest by their worth a word. Empty when nothing is on topic."""
     answered: list[bool]
     unmentioned: list[str]
     """Names and identifiers of the topic that no source holds."""
 
 
-def select(topic: str, questions: Sequence[SubQuestion], gathered: Gathered) -> Evidence:
-    rarity = Rarity(gathered)
-    pool = _Pool([passage for read in gathered.sources for passage in read.passages])
-    # German capitalises every noun, and a name is spelt differently in another script.
-    named = names(topic) if language_of(topic) == "en" else []
-    unmentioned = [name for name in named if not is_mentioned(name, rarity)]
-    if named and unmentioned == named:
-        return Evidence([], [False] * len(questions), unmentioned)
-
-    whole = Query(as_query(topic), rarity)
-    rankings, answered = [], []
-    for index, question in enumerate(questions):
-        queries = [Query(query, rarity) for query in question.queries]
-        ranked = list(islice(_diverse(pool.scores(queries, whole), queries), _PICKS_PER_QUESTION))
-        coverage = max(_coverage(query, [candidate for candidate, _ in ranked]) for query in queries)
-        answered.append(coverage >= _ANSWERED and not any(name in question.text for name in unmentioned))
-        if coverage >= _ON_TOPIC:
-            rankings.append([Pick(index, candidate, score / ranked[0][1]) for candidate, score in ranked])
-    if not rankings and any(question.by_model for question in questions):
-        # The model's sub-questions may have missed what the topic's own words find.
-        by_rule = select(topic, [SubQuestion(topic, (whole.text,))], gathered)
-        return Evidence(by_rule.picks, answered, unmentioned)
-
-    picks: list[Pick] = []
-    for pick in (pick for rank in zip_longest(*rankings) for pick in rank if pick is not None):
-        if not any(_repeats(pick.candidate, earlier.candidate) for earlier in picks):
-            picks.append(pick)
-    return Evidence(picks, answered, unmentioned)
+def select(
+    topic: str,
+    questions: Sequence[SubQuestion],
+    aims: Sequence[Aim],
+    gathered: Gathered,
+    reranker: Reranker | None,
+    scale: int = 1,
+) -> Evidence:
+    lists = shortlists(aims, gathered, reranker, scale)
+    found = matches(lists, reranker, scale)
+    return evidence_from(topic, questions, gathered, lists, found, likelihoods(found, reranked=reranker is not None))
 
 
-class _Pool:
-    def __init__(self, passages: list[SourcePassage]) -> None:
-        self._passages = passages
-        self._mean_length = sum(passage.terms.total() for passage in passages) / max(len(passages), 1) or 1
-        self._candidates: dict[SourcePassage, list[Candidate]] = {}
-
-    def scores(self, queries: Sequence[Query], whole: Query) -> dict[Candidate, float]:
-        scores: dict[Candidate, float] = {}
-        for query in queries:
-            scored = [
-                (query.passage_score(passage, self._mean_length) * query.page_weight(passage), passage)
-                for passage in self._passages
-            ]
-            best = sorted((entry for entry in scored if entry[0] > 0), key=lambda entry: -entry[0])[
-                :_PASSAGES_PER_QUERY
-            ]
-            for score, passage in best:
-                if passage not in self._candidates:
-                    self._candidates[passage] = candidates(passage)
-                # A page gives its main points first, and its special cases later.
-                place = 0.8 + 0.2 / (1 + passage.passage.start / _OPENING_CHARS)
-                for candidate in self._candidates[passage]:
-                    match = (0.7 * query.match(candidate) + 0.3 * whole.match(candidate)) * whole.news(candidate)
-                    total = candidate.quality * match * place * (0.6 + 0.4 * score / best[0][0])
-                    scores[candidate] = max(total, scores.get(candidate, 0.0))
-        return scores
+def evidence_from(
+    topic: str,
+    questions: Sequence[SubQuestion],
+    gathered: Gathered,
+    lists: Sequence[Shortlist],
+    found: Sequence[Match],
+    likely: Sequence[float],
+) -> Evidence:
+    judged, unmentioned = findings(topic, questions, gathered, lists, found)
+    answered = [finding == Finding.ANSWERED for finding in judged[1:]]
+    if not any(judged):
+        return Evidence([], answered, unmentioned)
+    chances: dict[Candidate, float] = {}
+    for match, chance in zip(found, likely, strict=True):
+        chances[match.candidate] = max(chance, chances.get(match.candidate, 0))
+    chances = {one: chances[one] for one in sorted(chances, key=lambda one: -chances[one])[:_MOST_PICKS]}
+    # What was closest to a sub-question that nothing bears on is no evidence for it.
+    open_to = [number for number, finding in enumerate(judged[1:]) if finding] or [0]
+    serves = _questions_served(chances, open_to, lists, found)
+    return Evidence(list(_in_order(chances, serves)), answered, unmentioned)
 
 
-def _diverse(scores: dict[Candidate, float], queries: Sequence[Query]) -> Iterator[tuple[Candidate, float]]:
-    """Best first, where a statement gains by covering a part of the question that those before it left open."""
-    waiting = dict(sorted(scores.items(), key=lambda entry: -entry[1])[: 3 * _PICKS_PER_QUESTION])
-    still_open = dict(queries[0].shares)
-    taken: Counter[SourcePassage] = Counter()
+def _questions_served(
+    chances: dict[Candidate, float], open_to: list[int], lists: Sequence[Shortlist], found: Sequence[Match]
+) -> dict[Candidate, int]:
+    fits: Counter[tuple[Candidate, int | None]] = Counter()
+    for match in found:
+        key = (match.candidate, match.found.aim.question)
+        fits[key] = max(fits[key], round(100 * match.rough))
 
-    def worth(candidate: Candidate) -> float:
-        novelty = sum(share for term, share in still_open.items() if candidate.holds(term))
-        return (waiting[candidate] + 0.5 * candidate.quality * novelty) * _SAME_PASSAGE ** taken[candidate.passage]
+    def fit(one: Candidate, number: int) -> float:
+        own = [shortlist.query.match(one) for shortlist in lists if shortlist.aim.question == number]
+        return fits[one, number] / 100 + max(own, default=0)
 
-    while waiting:
-        best = max(waiting, key=worth)
-        if score := waiting.pop(best):
-            yield best, score
-        taken[best.passage] += 1
-        still_open = {term: share * (0.4 if best.holds(term) else 1) for term, share in still_open.items()}
+    return {one: max(open_to, key=lambda number: fit(one, number)) if open_to[1:] else open_to[0] for one in chances}
 
 
-def _coverage(query: Query, ranked: Sequence[Candidate]) -> float:
-    """A long question draws on several passages; a short one must be met by one."""
-    best = list(dict.fromkeys(candidate.passage for candidate in ranked))[:8]
-    chosen: list[SourcePassage] = []
-    for _ in range(min(len(best), 1 + len(query.rarities) // 7)):
-        chosen.append(max(best, key=lambda passage: query.coverage([*chosen, passage])))
-    return query.coverage(chosen)
+def _in_order(chances: dict[Candidate, float], serves: dict[Candidate, int]) -> Iterator[Pick]:
+    """`chances` comes likeliest first."""
+    best: dict[int, Candidate] = {}
+    for one in chances:
+        best.setdefault(serves[one], one)
+    worth = {one: chance * one.quality / _cost(one) for one, chance in chances.items()}
+    firsts, chosen = [best[number] for number in sorted(best)], list[Candidate]()
+    while worth:
+        pick = firsts.pop(0) if firsts else max(worth, key=worth.__getitem__)
+        del worth[pick]
+        if any(_repeats(pick, earlier) for earlier in chosen):
+            continue
+        chosen.append(pick)
+        yield Pick(serves[pick], pick, chances[pick] / chances[best[serves[pick]]])
+        for other in worth:
+            worth[other] *= _SAME_QUESTION if serves[other] == serves[pick] else 1
+            if other.passage.read is pick.passage.read and len(pick.passage.read.text) < _SHORT_SOURCE_CHARS:
+                worth[other] *= _SAME_SHORT_SOURCE
+
+
+def _cost(one: Candidate) -> float:
+    """A quote takes the reader's time however short it is."""
+    return _OVERHEAD_WORDS + count_words(one.passage.read.text[one.statement.context_start : one.statement.end])
 
 
 def _repeats(candidate: Candidate, earlier: Candidate) -> bool:
@@ -130,7 +122,7 @@ def _repeats(candidate: Candidate, earlier: Candidate) -> bool:
     shared = len(candidate.terms & earlier.terms)
     if shared < 0.8 * len(candidate.terms) or shared < 0.5 * len(earlier.terms):
         return False
-    texts = [entry.passage.read.text[entry.statement.start : entry.statement.end] for entry in (candidate, earlier)]
+    texts = [candidate.text, earlier.text]
     new_figures = {figure.value for figure in figures(texts[0])} - {figure.value for figure in figures(texts[1])}
     new_names = any(not is_mentioned(name, earlier.terms) for name in names(texts[0]))
     new_words = set(key_terms(texts[0])) - earlier.terms

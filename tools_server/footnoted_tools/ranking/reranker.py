@@ -15,7 +15,7 @@ class Reranker:
         self._score = lru_cache(maxsize=4096)(score)
 
     def scores(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each query and text, the log-odds that the text answers it. This blocks: about 8,000 tokens a second a core."""
+        """For each query and text, the log-odds that the text answers it. This blocks."""
         with ThreadPoolExecutor(THREADS) as threads:
             return list(threads.map(lambda pair: self._score(*pair), pairs))
 

@@ -4,17 +4,22 @@ Fitted trees give each block a probability. Rules then keep the result whole: a 
 text, or a row from a table, could change its meaning.
 """
 
+import json
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 from numpy.typing import NDArray
 
+from footnoted_tools.ranking.trees import Floats, Trees
 from footnoted_tools.reading.html.edges import SENTENCE_ENDS, without_edges
 from footnoted_tools.reading.html.metadata import Declared
 from footnoted_tools.reading.html.parsing import ParsedPage
 from footnoted_tools.reading.html.roles import bits_of
-from footnoted_tools.reading.html.signals import Floats, Page, block_signals
-from footnoted_tools.reading.html.trees import Trees, fitted_trees
+from footnoted_tools.reading.html.signals import Page, block_signals
 
 Mask = NDArray[np.bool_]
+TREES_FILE = Path(__file__).with_name("trees.json")
 
 _FURNITURE = bits_of(
     "menu", "sidebar", "footer", "sharing", "related", "advert", "dialog", "appeal", "wayfinding", "header", "controls"
@@ -31,6 +36,11 @@ _SURE = 0.9
 _OUTSIDE_THE_ARTICLE = 0.8
 _SMALL_PAGE = 1500
 _ALMOST_NOTHING = 200
+
+
+@cache
+def fitted_trees() -> Trees:
+    return Trees.of(json.loads(TREES_FILE.read_text()))
 
 
 def choose_content(parsed: ParsedPage, trees: Trees | None = None) -> list[int]:

@@ -1,16 +1,14 @@
-"""Evaluates the boosted decision trees in trees.json, all at once."""
+"""Evaluates boosted decision trees, all at once."""
 
-import json
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from footnoted_tools.reading.html.signals import Floats, Indexes
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.int64]
 
-TREES_FILE = Path(__file__).with_name("trees.json")
 # Small enough for the arrays to stay in the processor's cache.
 _BATCH = 128
 
@@ -55,8 +53,3 @@ class Trees:
             at = self.left.take(at, mode="clip")
             at += goes_right
         return np.asarray(self.value.take(at).sum(axis=0))
-
-
-@cache
-def fitted_trees() -> Trees:
-    return Trees.of(json.loads(TREES_FILE.read_text()))

@@ -1,0 +1,96 @@
+"""Does the evidence answer a question, only bear on it, or miss it?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from footnoted.steps.plan import SubQuestion
+from footnoted.steps.relevance import Query, Rarity
+from footnoted.steps.shortlist import UNSCORED, Shortlist
+from footnoted.steps.signals import Match
+from footnoted.steps.sources import Gathered, SourcePassage
+from footnoted_tools.claims.names import is_mentioned, names
+from footnoted_tools.ranking.tokens import key_terms
+from footnoted_tools.reading.language import language_of
+
+_COVERS_TOPIC = 0.4
+_COVERS_ANSWER = 0.6
+
+
+class Finding(IntEnum):
+    NOTHING = 0
+    ON_TOPIC = 1
+    ANSWERED = 2
+
+
+@dataclass(frozen=True)
+class _Signs:
+    reranked: float | None
+    """The mean of the best passage's score and the best statement's."""
+    coverage: float
+    in_title: float
+    """The share of the question that a title holds. The reranker is taken in by a page on the right subject."""
+    names_missing: bool
+
+    def finding(self) -> Finding:
+        if self.reranked is None:
+            bears, answers = self.coverage >= _COVERS_TOPIC, self.coverage >= _COVERS_ANSWER
+        else:
+            # Logistic regressions on the development questions, with thresholds that favour reporting.
+            bears = 0.52 * self.reranked + 2.1 * self.coverage - 1.4 * self.in_title - 2.6 * self.names_missing > -1.3
+            answers = 0.36 * self.reranked + 2.3 * self.coverage - 4.7 * self.in_title - self.names_missing > 0.1
+        return Finding(bears + (bears and answers and not (self.names_missing and self.reranked is None)))
+
+
+def findings(
+    topic: str, questions: Sequence[SubQuestion], gathered: Gathered, lists: Sequence[Shortlist], found: Sequence[Match]
+) -> tuple[list[Finding], list[str]]:
+    """For the topic and then for each sub-question; and the topic's names and identifiers that no source holds."""
+    # German capitalises every noun, and a name is spelt differently in another script.
+    named, rarity = names(topic) if language_of(topic) == "en" else [], Rarity(gathered)
+    missing = [name for name in named if not is_mentioned(name, rarity)]
+    if not found or (named and missing == named):
+        return [Finding.NOTHING] * (len(questions) + 1), missing
+
+    def judge(text: str, own: Sequence[Shortlist], *, is_item: bool = False) -> Finding:
+        best = sorted(own[0].passages, key=own[0].merit, reverse=True)[:8]
+        query, statements = own[0].query, [match.reranked for match in found if match.found in own]
+        if is_item and not any(
+            passage.mentions(text) or (len(key_terms(text)) > 1 and text.islower()) for passage in best
+        ):
+            return Finding.NOTHING
+        passage = max([own[0].best, *(other.best - 1 for other in own[1:])])
+        statement = max(statements, default=UNSCORED)
+        in_title = max((query.share_in(passage.read.title_terms) for passage in best[:3]), default=0)
+        is_subject = any(passage.read.title_terms >= query.rarities.keys() for passage in best[:3])
+        return _Signs(
+            (passage + (passage if statement == UNSCORED else statement)) / 2 if lists[0].reranked else None,
+            _coverage(query, best),
+            # A topic that is only a subject asks for nothing beyond it.
+            0 if is_item or is_subject else in_title,
+            any(name in text for name in missing),
+        ).finding()
+
+    direct = [shortlist for shortlist in lists if not shortlist.aim.lead]
+    whole = judge(topic, direct)
+    each = [
+        max(
+            whole if one is lists[0] else judge(question.text, [one], is_item=question.is_item)
+            for one in direct
+            if one.aim.text in question.queries
+        )
+        for question in questions
+    ]
+    # Parts of a comparison match easily, so they count only if the whole bears on it.
+    each = [
+        finding if whole or not question.is_item else whole for question, finding in zip(questions, each, strict=True)
+    ]
+    return [whole, *each], missing
+
+
+def _coverage(query: Query, passages: Sequence[SourcePassage]) -> float:
+    """A long question draws on several passages; a short one must be met by one."""
+    chosen: list[SourcePassage] = []
+    for _ in range(min(len(passages), 1 + len(query.rarities) // 7)):
+        chosen.append(max(passages, key=lambda passage: query.coverage([*chosen, passage])))
+    return query.coverage(chosen)
