@@ -16,7 +16,10 @@ from footnoted_tools.ranking.tokens import key_terms, words
 _MAX_QUERY_CHARS = 380
 _ASKS = r"(?:how|what|what's|why|when|where|which|who|is|are|does|do|did|can|should|will)"
 _NEXT_QUESTION = re.compile(
-    rf"(?<=[?？])\s+|(?<=？)|,? and (?=(?:how|what|why|when|where)\b)|, and (?={_ASKS}\b)", re.I
+    r"(?<=[?？])\s+|(?<=？)|,? and (?=(?:how|what|why|when|where)\b)|"
+    # In "..., and is accused of", the first question goes on.
+    rf", and (?={_ASKS}\b(?! (?:\w+ed|also|now|not|known|an?)\b))",
+    re.I,
 )
 _COMPARING = re.compile(r"compar\w+|differen\w+|same|common|respective\w*|better|best|one|pick|choose")
 

@@ -14,6 +14,8 @@ from footnoted_tools.reading.language import language_of
 from footnoted_tools.reading.statements import Statement, points_back, statements
 
 _BOILERPLATE = re.compile(
+    # An entry of a table of contents, with the number of the next.
+    r", \d+(?:\.\d+){2,}\.$|"
     r"\b(?:all rights reserved|click here|sign (?:up|in) (?:for|to) (?:our|the|get|read)|"
     r"subscribe (?:to our|now|today)|our newsletters?|we use cookies|accept (?:all )?cookies|follow us|share this|"
     r"getty images|may earn (?:a|an affiliate) commission)\b|"

@@ -15,6 +15,7 @@ from footnoted_tools.reading.language import language_of
 
 _COVERS_TOPIC = 0.4
 _COVERS_ANSWER = 0.6
+_CLEARLY_ON_TOPIC = 3
 
 
 class Finding(IntEnum):
@@ -30,16 +31,24 @@ class _Signs:
     coverage: float
     in_title: float
     """The share of the question that a title holds. The reranker is taken in by a page on the right subject."""
-    names_missing: bool
+    terms: int
+    names_missing: float
+    """The share of its names that no source holds."""
 
     def finding(self) -> Finding:
+        lacks_name = self.names_missing > 0
         if self.reranked is None:
-            bears, answers = self.coverage >= _COVERS_TOPIC, self.coverage >= _COVERS_ANSWER
+            bears = self.coverage >= _COVERS_TOPIC and self.names_missing < 1
+            answers = self.coverage >= _COVERS_ANSWER and self.in_title < 0.99 and not lacks_name
         else:
-            # Logistic regressions on the development questions, with thresholds that favour reporting.
-            bears = 0.52 * self.reranked + 2.1 * self.coverage - 1.4 * self.in_title - 2.6 * self.names_missing > -1.3
-            answers = 0.36 * self.reranked + 2.3 * self.coverage - 4.7 * self.in_title - self.names_missing > 0.1
-        return Finding(bears + (bears and answers and not (self.names_missing and self.reranked is None)))
+            # Logistic regressions on the development questions, with thresholds that favour reporting. No one
+            # passage meets all of a long question, so that is given the benefit of the doubt.
+            length = 0.15 * min(max(self.terms - 6, 0), 14)
+            bears = 0.52 * self.reranked + 2.1 * self.coverage - 1.4 * self.in_title - 2.6 * lacks_name + length > -1.3
+            bears = bears and (self.names_missing < 1 or self.reranked > _CLEARLY_ON_TOPIC)
+            answers = 0.36 * self.reranked + 2.3 * self.coverage - 4.7 * self.in_title - lacks_name > 0.1
+            answers = answers and self.names_missing < 1
+        return Finding(bears + (bears and answers))
 
 
 def findings(
@@ -49,7 +58,7 @@ def findings(
     # German capitalises every noun, and a name is spelt differently in another script.
     named, rarity = names(topic) if language_of(topic) == "en" else [], Rarity(gathered)
     missing = [name for name in named if not is_mentioned(name, rarity)]
-    if not found or (named and missing == named):
+    if not found:
         return [Finding.NOTHING] * (len(questions) + 1), missing
 
     def judge(text: str, own: Sequence[Shortlist], *, is_item: bool = False) -> Finding:
@@ -68,11 +77,14 @@ def findings(
             _coverage(query, best),
             # A topic that is only a subject asks for nothing beyond it.
             0 if is_item or is_subject else in_title,
-            any(name in text for name in missing),
+            len(query.rarities),
+            sum(name in text for name in missing) / max(sum(name in text for name in named), 1),
         ).finding()
 
     direct = [shortlist for shortlist in lists if not shortlist.aim.lead]
     whole = judge(topic, direct)
+    if not whole and named and missing == named:
+        return [whole] * (len(questions) + 1), missing
     each = [
         max(
             whole if one is lists[0] else judge(question.text, [one], is_item=question.is_item)

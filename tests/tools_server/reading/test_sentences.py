@@ -11,6 +11,7 @@ from footnoted_tools.reading.sentences import sentence_spans
     [
         ["Dr.\u00a0J.\u00a0Okafor agreed.", "It cost 4.5\u202fmillion."],
         ["Call `os.path.join` first.", "Yahoo! is a company."],
+        ["When it is cancelled, asyncio.CancelledError is raised.", "Use asyncio.TaskGroup."],
         ["Cells may (1) divide or (2) stop.", "Producer(s) are listed."],
         ["大坝是安全的。", "闸门需要更换。"],
         ["А. С. Пушкин родился в 1799 г. в Москве.", "Он жил на ул. Ленина, д. 5, т. е. в центре.", "См. рис. 3."],

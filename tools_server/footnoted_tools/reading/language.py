@@ -17,6 +17,9 @@ def language_of(text: str) -> str:
     """An ISO 639-1 code. A few ASCII keywords count as English."""
     found = words(text)
     plain = all(word.isascii() for word in found) and stopwords_for(found) >= ENGLISH
+    # A foreign name does not change the language of the sentence around it.
+    if english_share(found) >= 0.25 and len(ENGLISH.intersection(found)) >= 3 and stopwords_for(found) >= ENGLISH:
+        return "en"
     # The model takes a second to load, which plain English should not cost.
     if not found or (plain and (len(found) < 6 or english_share(found) >= 0.15)):
         return "en"

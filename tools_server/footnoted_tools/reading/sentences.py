@@ -26,7 +26,10 @@ _ABBREVIATION = re.compile(
         ]
     )
 )
-_LEADING_DOT = re.compile(r"(?<![^ (])\.(?=[A-Za-z])")
+# As in ".gitignore" and "asyncio.TaskGroup". A sentence that lost the space after it opens with a plainer word.
+_INNER_DOT = re.compile(
+    r"(?<![^ (])\.(?=[A-Za-z])|(?<=[a-z\d_]\w)\.(?=[A-Z])(?!(?:The|This|It|In|But|He|She|They|We|A|I) )"
+)
 _WIDE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 # sentencex panics on a space of more than one byte, such as the no-break space.
 _SPACE = re.compile(r"[^\S ]")
@@ -46,7 +49,7 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Sp
     for run_start, run_end in unwrapped_lines(text, start, len(text) if end is None else end):
         # Same-length masks, so that offsets hold: a dot in a code span or a link ends nothing.
         run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), _SPACE.sub(" ", text[run_start:run_end]))
-        run = _LEADING_DOT.sub("X", run)
+        run = _INNER_DOT.sub("X", run)
         if not run.isascii():
             run = _ABBREVIATION.sub(lambda short: "X" * len(short[0]), run)
         opened = len(spans)
