@@ -1,6 +1,6 @@
 """The brief as data: claim -> exact quote -> offsets -> stored text -> its hash, URL and time."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -70,6 +70,17 @@ class Usage(BaseModel):
     seconds: float = 0.0
 
 
+class AppliedFilters(BaseModel):
+    include_site: list[str]
+    exclude_site: list[str]
+    since: date | None
+    until: date | None
+    removed_by_site: int
+    removed_by_date: int
+    undated: int
+    """Sources that the time filter kept because they state no date."""
+
+
 class Brief(BaseModel):
     schema_version: Literal[1] = 1
     run_id: str
@@ -85,5 +96,6 @@ class Brief(BaseModel):
     """Every source that was read, cited or not."""
     rejected: list[Rejected] = []
     limitations: list[str] = []
+    filters: AppliedFilters | None = None
     disclosures: list[Disclosure] = []
     usage: Usage = Usage()

@@ -47,6 +47,11 @@ class Options:
     timeout: float | None = None
     max_tokens: int | None = None
     max_requests: int | None = None
+    include_site: tuple[str, ...] = ()
+    exclude_site: tuple[str, ...] = ()
+    time_range: str | None = None
+    since: str | None = None
+    until: str | None = None
 
     def __post_init__(self) -> None:
         if self.depth not in LIMITS:

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, closing
 from dataclasses import asdict
+from datetime import date
 from importlib import import_module
 from typing import Self
 
@@ -19,12 +20,14 @@ from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord
 from footnoted.runs import RunStore
 from footnoted.settings import Settings, without_credentials
+from footnoted.steering.screen import Screen
 from footnoted.steps.checking import Checking
 from footnoted.steps.gather import Reach
 from footnoted.steps.ranking import Ranking
 from footnoted.tools import TOOLS_USED, Tools, connected
 from footnoted.tracing import Tracer
 from footnoted_tools.errors import StoreError
+from footnoted_tools.search.web_search import is_of_use
 from footnoted_tools.server import build_server
 from footnoted_tools.services import Clock, Services, now
 from footnoted_tools.threads import in_thread
@@ -47,6 +50,11 @@ async def research(
     timeout: float | None = None,
     max_tokens: int | None = None,
     max_requests: int | None = None,
+    include_site: str | Iterable[str] = (),
+    exclude_site: str | Iterable[str] = (),
+    time_range: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
     progress: Progress | None = None,
 ) -> Brief:
     """Research a topic and store the run. The keywords are the options of the `research` command.
@@ -65,6 +73,11 @@ async def research(
         timeout=timeout,
         max_tokens=max_tokens,
         max_requests=max_requests,
+        include_site=(include_site,) if isinstance(include_site, str) else tuple(include_site),
+        exclude_site=(exclude_site,) if isinstance(exclude_site, str) else tuple(exclude_site),
+        time_range=time_range,
+        since=None if since is None else str(since),
+        until=None if until is None else str(until),
     )
     topic = checked_topic(topic)
     async with Researcher(options, progress=progress) as researcher:
@@ -94,7 +107,7 @@ class Researcher:
         self._tracer = Tracer(settings)
         self._owns_services = services is None
         self._services = services or Services(settings.tools, clock)
-        self._server = build_server(self._services, tools=TOOLS_USED)
+        self._server = build_server(self._services, tools=TOOLS_USED, sites=settings.filters.sites)
         self._deadlines: set[Deadline] = set()
 
     async def __aenter__(self) -> Self:
@@ -122,6 +135,7 @@ class Researcher:
             "notes": [folder.as_uri() for folder in self._settings.tools.notes],
             "urls": [without_credentials(url) for url in options.urls],
             "model": self._settings.model.name if self._settings.model else "none",
+            **self._settings.filters.as_options(),
         }
         topic, started_at = checked_topic(topic), self._services.clock()
         return RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=started_at, options=stored)
@@ -158,15 +172,19 @@ class Researcher:
         journal = Journal(self._tracer.logfire, progress, settings.redact)
         if settings.send_traces:
             journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
-        searches = [provider.label for provider in self._services.providers if options.web]
+        sites, screen = settings.filters.sites, Screen(settings.filters, record.started_at.date())
+        searches = [one.label for one in self._services.providers if options.web and is_of_use(one, sites)]
+        if options.web and not searches:
+            journal.limit("The web was not searched: no search provider covers the sites that the filter allows.")
         reach = Reach(bool(settings.tools.notes), searches)
         scale = 2 if options.depth == "deep" else 1
         with closing(Ranking(record.topic, self._services.reranker, scale, deadline, journal)) as ranking:
             async with connected(self._server) as client, self._author(options, deadline, journal) as author:
                 second_judge = author if settings.second_judge else None
                 checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
-                tools = Tools(client, journal, record)
+                tools = Tools(client, journal, record, screen)
                 brief = await run_pipeline(record, options, reach, tools, author, ranking, checking, deadline, journal)
+        screen.report_in(brief)
         brief.model = settings.model.name if settings.model else None
         if checking.checker:
             brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from footnoted.options import Options
 from footnoted.serving.settings import HttpSettings
+from footnoted.steering.filters import Filters
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
 from footnoted_tools.redaction import redacted, url_secrets
@@ -28,6 +29,7 @@ class Settings:
     tools: ToolSettings
     model: ModelSettings | None = None
     http: HttpSettings = field(default_factory=HttpSettings)
+    filters: Filters = field(default_factory=Filters)
     send_traces: bool = False
     second_judge: bool = False
     max_runs: int = 4
@@ -40,6 +42,7 @@ class Settings:
             tools=ToolSettings.load(config, [os.fspath(folder) for folder in options.notes]),
             model=_model(options, config),
             http=HttpSettings.load(config),
+            filters=Filters.load(options, config),
             send_traces=config.switch("RESEARCH_SEND_TRACES"),
             second_judge=config.switch("RESEARCH_SECOND_JUDGE"),
             max_runs=config.count("RESEARCH_MAX_RUNS") or cls.max_runs,

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
+from datetime import date
 from typing import Any, TypeVar
 
 from mcp import Client
@@ -10,6 +11,8 @@ from pydantic import BaseModel
 
 from footnoted.journal import Journal
 from footnoted.record import Read, RunRecord
+from footnoted.steering.filters import Filters
+from footnoted.steering.screen import Screen
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.results import DocResults, DocWindow, PageWindow, SearchResults
 from footnoted_tools.store import text_hash
@@ -33,14 +36,26 @@ async def connected(server: Server) -> AsyncIterator[Client]:
 
 
 class Tools:
-    def __init__(self, client: Client, journal: Journal | None = None, record: RunRecord | None = None) -> None:
-        """Within a run, calls are traced in its journal and texts are logged in its record."""
+    def __init__(
+        self,
+        client: Client,
+        journal: Journal | None = None,
+        record: RunRecord | None = None,
+        screen: Screen | None = None,
+    ) -> None:
+        """Within a run, calls are traced in its journal and texts are logged in its record.
+
+        Reading a source that the `screen` leaves out raises `FilteredOut`.
+        """
+        self.screen = screen or Screen(Filters(), date.min)
         self._client = client
         self._journal = journal
         self._record = record
 
     async def web_search(self, query: str) -> SearchResults:
-        return await self._call(SearchResults, "web_search", query=query, max_results=10)
+        period = {"time_range": self.screen.time_range} if self.screen.time_range else {}
+        found = await self._call(SearchResults, "web_search", None, query=query, max_results=10, **period)
+        return found.model_copy(update={"results": self.screen.results(found.results)})
 
     async def search_docs(self, query: str) -> DocResults:
         """A run reranks for itself. It waits while `indexing` is true: for a slow file, but never for embeddings."""
@@ -53,13 +68,20 @@ class Tools:
         async def progress(progress: float, total: float | None, message: str | None) -> None:
             on_queued(progress)
 
-        page = await self._read_whole(PageWindow, "fetch_page", progress, url=url, format="readable")
+        try:
+            page = await self._read_whole(PageWindow, "fetch_page", progress, url=url, format="readable")
+        except ToolFailure as failure:
+            if failure.details.get("filter") == "site":
+                raise self.screen.left_out_by_site(url) from failure
+            raise
+        self.screen.require_date(url, page.final_url, page.published or page.modified)
         self._log_read(page.final_url, page.sha256, page.content)
         return page
 
     async def read_doc(self, name: str) -> DocWindow:
         """The whole note."""
         note = await self._read_whole(DocWindow, "read_doc", name=name)
+        self.screen.require_date(note.url, note.url, note.published or note.modified)
         self._log_read(note.url, note.sha256, note.content)
         return note
 

@@ -10,14 +10,21 @@ from footnoted_tools.tool_groups.packs import add_packs_tools
 from footnoted_tools.tool_groups.protocol import Server
 from footnoted_tools.tool_groups.sites import add_site_tools
 from footnoted_tools.tool_groups.web import add_web_tools
+from footnoted_tools.web.site_filter import SiteFilter
 
 
 def build_server(
-    services: Services, *, web: bool = True, tools: Collection[str] = ALL_TOOLS, read_only: bool = False
+    services: Services,
+    *,
+    web: bool = True,
+    tools: Collection[str] = ALL_TOOLS,
+    read_only: bool = False,
+    sites: SiteFilter | None = None,
 ) -> Server:
+    """`sites` bounds web_search and fetch_page, for the server of a research run."""
     server = Server(tools, read_only=read_only)
     if web:
-        add_web_tools(server, services)
+        add_web_tools(server, services, sites)
         add_site_tools(server, services)
     add_notes_tools(server, services)
     add_packs_tools(server, services, web=web)

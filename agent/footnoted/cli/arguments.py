@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from footnoted.cli.steering import add_steering_options, steering_options
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
@@ -74,6 +75,7 @@ def run_options(parsed: argparse.Namespace) -> Options:
         timeout=parsed.timeout,
         max_tokens=parsed.max_tokens,
         max_requests=parsed.max_requests,
+        **steering_options(parsed),
     )
 
 
@@ -122,6 +124,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("--url", action="append", default=[], help="a page to read, even with --no-web; repeatable")
         parser.add_argument("--no-web", action="store_true", help="do not search the web")
         add_run_options(parser)
+        add_steering_options(parser)
     if command in ("ask", "batch", "verify"):
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     parser.add_argument("--format", choices=("md", "json"), help="default: by the extension of -o, or md")

@@ -111,6 +111,11 @@ def _warning(brief: Brief) -> str:
     statuses = {question.status for question in brief.questions}
     if brief.status == "no_evidence" and "blocked" in statuses:
         return "**No evidence.** Some sources could not be searched or read, so there may be some: see Limitations."
+    if brief.status == "no_evidence" and (filters := brief.filters):
+        if removed := filters.removed_by_site + filters.removed_by_date:
+            rest = "nothing that was left bears on this" if brief.sources else "nothing was left"
+            return f"**No evidence.** The filters removed {counted(removed, 'result')}, and {rest}. Widen them."
+        return "**No evidence** within the filters: see Limitations. Widen them, or try other words."
     if brief.status == "no_evidence":
         read = (
             f"Nothing in the {counted(len(brief.sources), 'source')} read bears on this."

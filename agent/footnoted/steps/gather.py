@@ -88,6 +88,6 @@ async def gather(
         journal.limit(limitation)
     if web.asked_sites:
         journal.disclose("The sites of the pages fetched", "a request for each page")
-    blocked = cut_short or web.search_failed or (not sources and (web.asked_sites or notes.failed))
+    blocked = cut_short or web.search_failed or (not sources and (web.pages_failed or notes.failed))
     followed = list(dict.fromkeys([*notes_aims, *web_aims]))
     return Gathered(sources, blocked, notes.passage_count, notes.term_counts, [*notes.rankers]), followed

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from footnoted.steering.screen import FilteredOut
 from footnoted.steps.aims import Aim
 from footnoted.steps.reading_order import Result, reading_order
 from footnoted.steps.sources import Gathered, Outlined
@@ -31,6 +32,7 @@ class NotesGatherer:
         self._read: dict[str, Outlined | None] = {}
         self._hits: dict[Aim, list[DocHit]] = {}
         self._problems: set[str] = set()
+        self._unwanted: set[str] = set()
         self._gaps: dict[str, list[str]] = {}
 
     @property
@@ -53,9 +55,16 @@ class NotesGatherer:
         for hit in (hit for ranking in self._hits.values() for hit in ranking):
             hits.setdefault(hit.name, []).append(hit)
         results = {aim: [*map(_result, ranking)] for aim, ranking in self._hits.items()}
-        names = [name for name in reading_order(results, self._read) if not _is_page_source(name, hits)]
-        self._read |= dict.fromkeys(names[:room])
-        await asyncio.gather(*(self._read_note(name, hits.get(name, [])) for name in self._read))
+        known = {*self._read, *self._unwanted}
+        names = [name for name in reading_order(results, known) if not _is_page_source(name, hits)]
+        due = [*self._read, *names[:room]]
+        del names[:room]
+        while due:
+            self._read |= {name: None for name in due if name not in self._read}
+            await asyncio.gather(*(self._read_note(name, hits.get(name, [])) for name in due))
+            # A lower result takes the place of each that the time filter removed.
+            vacant = len(self._unwanted.intersection(due))
+            due, names = names[:vacant], names[vacant:]
 
     def gathered(self) -> Gathered:
         sources = [note.read for note in self._read.values() if note]
@@ -93,6 +102,10 @@ class NotesGatherer:
         if (note := self._read[name]) is None:
             try:
                 window = await self._tools.read_doc(name)
+            except FilteredOut:
+                self._unwanted.add(name)
+                del self._read[name]
+                return
             except ToolFailure as failure:
                 self._problems.add(f"Skipped the note {name}. {failure.message}")
                 return

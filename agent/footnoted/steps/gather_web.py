@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from footnoted.settings import without_credentials
+from footnoted.steering.screen import FilteredOut
 from footnoted.steps.aims import Aim
 from footnoted.steps.reading_order import Result, reading_order
 from footnoted.steps.sources import Gathered, ReadSource, read_source
@@ -33,12 +34,17 @@ class WebGatherer:
         self._searches_answered = 0
         self._read: dict[str, ReadSource] = {}
         self._failed: dict[str, str] = {}
+        self._unwanted: set[str] = set()
         self._queued: dict[str, float] = {}
         self._caveats: dict[str, list[str]] = {}
 
     @property
     def search_failed(self) -> bool:
         return not self._searches_answered and any(self._searches.values())
+
+    @property
+    def pages_failed(self) -> bool:
+        return bool(self._failed)
 
     @property
     def asked_sites(self) -> bool:
@@ -53,7 +59,7 @@ class WebGatherer:
         self._searches |= {aim.text: [] for aim in aims}
         rankings = await asyncio.gather(*(self._search(aim.text) for aim in aims))
         self._results |= dict(zip(aims, rankings, strict=True))
-        urls = reading_order(self._results, {*self._given, *self._read, *self._failed})
+        urls = reading_order(self._results, {*self._given, *self._read, *self._failed, *self._unwanted})
         self._found = list(dict.fromkeys([*(url for url in self._found if url not in urls), *urls]))
         waiting, slots = deque(urls), asyncio.Semaphore(_MAX_PARALLEL)
 
@@ -110,6 +116,10 @@ class WebGatherer:
     async def _read_page(self, url: str) -> bool:
         try:
             page = await self._tools.fetch_page(url, lambda seconds: self._queued.update({url: seconds}))
+        except FilteredOut as reason:
+            self._unwanted.add(url)
+            self._caveats[url] = [f"Not read. {reason.message}"] * (url in self._given)
+            return False
         except ToolFailure as failure:
             self._failed[url] = failure.message
             return False

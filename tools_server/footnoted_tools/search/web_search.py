@@ -21,6 +21,10 @@ from footnoted_tools.search.tavily import Tavily
 from footnoted_tools.search.wikipedia import Wikipedia
 from footnoted_tools.settings import ToolSettings
 from footnoted_tools.web.client import HttpClient
+from footnoted_tools.web.site_filter import SiteFilter
+
+_OWN_SITES = {"wikipedia": "wikipedia.org", "arxiv": "arxiv.org"}
+_NO_SITE_OPERATOR = (*_OWN_SITES, "custom")
 
 
 def build_providers(
@@ -49,12 +53,20 @@ async def search_web(
     time_range: TimeRange | None,
     only: str | None,
     on_request: Sequence[Provider] = (),
+    sites: SiteFilter | None = None,
 ) -> SearchResults:
-    """A provider's failure is a limitation if another finds something. `only` may also name one of `on_request`."""
+    """A provider's failure is a limitation if another finds something. `only` may also name one of `on_request`.
+
+    Results that `sites` leaves out take none of the `count` places. The caller counts and drops them.
+    """
 
     async def ask(provider: Provider) -> SearchResults | ToolFailure:
+        if not is_of_use(provider, sites):
+            return SearchResults(results=[], limitations=[f"{provider.label} was not asked, given the site filter."])
+        operators = f" {sites.operators}".rstrip() if sites and provider.name not in _NO_SITE_OPERATOR else ""
         try:
-            found = await provider.search(_shortened(query, provider.max_query_chars), count, time_range)
+            asked = _shortened(query, provider.max_query_chars - len(operators)) + operators
+            found = await provider.search(asked, count, time_range)
             return _with_usable_addresses(provider, found)
         except ToolFailure as failure:
             return failure
@@ -71,12 +83,20 @@ async def search_web(
         message = " ".join(failure.message for failure in failures)
         retryable = any(failure.retryable for failure in failures)
         raise ToolFailure(failures[0].code, message, retryable=retryable, details=failures[0].details)
+    if sites:
+        places = [place for place, hit in enumerate(hits) if sites.admits(hit.url)]
+        count = places[count] if places[count:] else len(hits)
     return SearchResults(
         results=hits[:count],
         limitations=[failure.message for failure in failures]
         + [note for answer in answers for note in answer.limitations],
         transient=any(answer.transient for answer in answers),
     )
+
+
+def is_of_use(provider: Provider, sites: SiteFilter | None) -> bool:
+    """One that searches only its own site is not asked when the filter leaves that site out."""
+    return not sites or provider.name not in _OWN_SITES or sites.touches(_OWN_SITES[provider.name])
 
 
 def _named(name: str, providers: Sequence[Provider]) -> Provider:

@@ -15,9 +15,11 @@ from footnoted_tools.store import text_hash
 from footnoted_tools.tool_groups.arguments import READS_THE_WEB, Address, Query, StartIndex, WindowSize
 from footnoted_tools.tool_groups.protocol import Server, ToolContext
 from footnoted_tools.tool_groups.windows import window
+from footnoted_tools.web.guard import checked_url
+from footnoted_tools.web.site_filter import SiteFilter
 
 
-def add_web_tools(server: Server, services: Services) -> None:
+def add_web_tools(server: Server, services: Services, sites: SiteFilter | None = None) -> None:
     names = ", ".join(provider.name for provider in [*services.providers, *services.providers_on_request])
     choice = f"Ask only this one of: {names}."
 
@@ -32,7 +34,7 @@ def add_web_tools(server: Server, services: Services) -> None:
         """Search the web. A snippet is not evidence: quote only a page's content, from fetch_results or fetch_page."""
         warm_up()
         found = await search_web(
-            services.providers, query, max_results, time_range, provider, services.providers_on_request
+            services.providers, query, max_results, time_range, provider, services.providers_on_request, sites
         )
         return await with_contents(found, services.fetcher) if fetch_results else found
 
@@ -50,7 +52,9 @@ def add_web_tools(server: Server, services: Services) -> None:
             await context.report_progress(seconds, message=f"Waiting {seconds:.1f} s for the site's turn")
 
         warm_up()
-        page = await services.fetcher.fetch(url, continuing=start_index > 0, on_queued=on_queued)
+        if within := sites.for_page(url) if sites else None:
+            within.require(checked_url(url))
+        page = await services.fetcher.fetch(url, continuing=start_index > 0, on_queued=on_queued, within=within)
         document, limitations = page.document, page.limitations
         if format == "raw" and not document.raw:
             limitations.append(f"A {document.origin.upper()} file has no source text, so this is the readable format.")

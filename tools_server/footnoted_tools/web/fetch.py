@@ -19,7 +19,7 @@ from footnoted_tools.threads import in_thread
 from footnoted_tools.web.cache import Copy, PageCache
 from footnoted_tools.web.client import HttpClient, Reply, SizeLimit, host_of
 from footnoted_tools.web.guard import checked_url
-from footnoted_tools.web.origins import Origin
+from footnoted_tools.web.origins import Bounds
 from footnoted_tools.web.pacing import Budget, PacedClient
 from footnoted_tools.web.redirects import MAX_REDIRECTS, is_login, next_hop
 from footnoted_tools.web.robots import LONGEST_WAIT, Robots
@@ -74,7 +74,7 @@ class Fetcher:
         *,
         continuing: bool = False,
         on_queued: Callable[[float], Awaitable[None]] | None = None,
-        within: Origin | None = None,
+        within: Bounds | None = None,
         live: bool = False,
     ) -> Page:
         """`continuing` takes the copy last fetched, however old, so that the windows of one page join up.
@@ -99,7 +99,7 @@ class Fetcher:
             fetching.cancel()
         return replace(page, caveat=page.caveat or _FETCHED_ANEW) if continuing else page
 
-    async def _fetch(self, url: str, within: Origin | None, *, live: bool) -> Page:
+    async def _fetch(self, url: str, within: Bounds | None, *, live: bool) -> Page:
         budget = self._budgets[url] = Budget(self._settings.fetch_timeout)
         stored = [] if live or self._settings.always_live else await self._cache.chain(url)
         if within and not all(within.holds(httpx.URL(copy.url)) for copy in stored):
@@ -125,7 +125,7 @@ class Fetcher:
                 return await self._read(stored[-1], self._settings.fetch_timeout)
         return None
 
-    async def _live_page(self, url: httpx.URL, known: Copy | None, budget: Budget, within: Origin | None) -> Page:
+    async def _live_page(self, url: httpx.URL, known: Copy | None, budget: Budget, within: Bounds | None) -> Page:
         # The reader's process starts while the site answers.
         await in_thread(warm_up)
         *redirects, copy = await self._follow_redirects(url, known, budget, within)
@@ -138,12 +138,12 @@ class Fetcher:
         return page
 
     async def _follow_redirects(
-        self, url: httpx.URL, known: Copy | None, budget: Budget, within: Origin | None
+        self, url: httpx.URL, known: Copy | None, budget: Budget, within: Bounds | None
     ) -> list[Copy]:
         limit = SizeLimit(self._settings.max_page_bytes, self._settings.max_pdf_bytes, settings=_SIZE_SETTINGS)
         hops: list[Copy] = []
         while len(hops) <= MAX_REDIRECTS:
-            crawl_delay = await self._admit(url, budget)
+            crawl_delay = await self._admit(url, budget, within)
             # A delay is between pages. Between hops, a long one would put a moved page out of reach for good.
             if any(httpx.URL(hop.url).netloc == url.netloc for hop in hops):
                 crawl_delay = 0
@@ -164,10 +164,10 @@ class Fetcher:
             f"{host_of(url)} redirected more than {MAX_REDIRECTS} times. Give the page's final URL.",
         )
 
-    async def _admit(self, url: httpx.URL, budget: Budget) -> float:
+    async def _admit(self, url: httpx.URL, budget: Budget, within: Bounds | None) -> float:
         try:
             async with asyncio.timeout(budget.left):
-                return await self._robots.admit(url)
+                return await self._robots.admit(url, within)
         except TimeoutError as error:
             message = f"{host_of(url)} did not answer in time. Try again later."
             raise ToolFailure("UPSTREAM_TIMEOUT", message, retryable=True) from error

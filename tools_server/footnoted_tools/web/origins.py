@@ -1,12 +1,22 @@
-"""The bounds that a crawl sets on every hop of a fetch."""
+"""The bounds that a crawl or a site filter sets on every hop of a fetch."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Self
+from typing import Protocol, Self
 
 import httpx
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.web.client import host_of
+
+
+class Bounds(Hashable, Protocol):
+    def shuns(self, url: httpx.URL) -> bool:
+        """Whether it must not be asked even for another site's robots.txt."""
+
+    def holds(self, url: httpx.URL) -> bool: ...
+
+    def require(self, target: httpx.URL) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,9 @@ class Origin:
             return same_service and url.host == self.host
         is_upgrade = (self.scheme, url.scheme) == ("http", "https")
         return (same_service or is_upgrade) and url.host.removeprefix("www.") == self.host.removeprefix("www.")
+
+    def shuns(self, url: httpx.URL) -> bool:
+        return False
 
     def require(self, target: httpx.URL) -> None:
         if not self.holds(target):

@@ -10,6 +10,7 @@ from footnoted_tools.errors import ToolFailure
 from footnoted_tools.threads import in_thread
 from footnoted_tools.web.cache import Copy, PageCache
 from footnoted_tools.web.client import NoConnection, SizeLimit, host_of
+from footnoted_tools.web.origins import Bounds
 from footnoted_tools.web.pacing import Budget, PacedClient
 from footnoted_tools.web.redirects import MAX_REDIRECTS, redirected
 from footnoted_tools.web.robots_rules import Rules, product_token
@@ -36,10 +37,10 @@ class Robots:
         self._known: dict[httpx.URL, tuple[Copy, Rules | ToolFailure]] = {}
         self._asking: Shared[Rules | ToolFailure] = Shared()
 
-    async def admit(self, url: httpx.URL) -> float:
+    async def admit(self, url: httpx.URL, within: Bounds | None = None) -> float:
         """Refuses a URL that may not be fetched. Returns its site's Crawl-delay."""
         file = httpx.URL(scheme=url.scheme, netloc=url.netloc, path="/robots.txt")
-        rules = self._remembered(file) or await self._asking.result(file, lambda: self._learn(file))
+        rules = self._remembered(file) or await self._asking.result((file, within), lambda: self._learn(file, within))
         if isinstance(rules, ToolFailure):
             raise ToolFailure(rules.code, rules.message, retryable=True, details=rules.details)
         if not rules.allow(str(url)):
@@ -58,14 +59,14 @@ class Robots:
         lifetimes = (_LIFETIME, _SHORTEST_LIFETIME) if isinstance(rules, Rules) else (_FAILURE_LIFETIME, 0)
         return rules if copy.is_fresh(self._clock(), *lifetimes) else None
 
-    async def _learn(self, file: httpx.URL) -> Rules | ToolFailure:
+    async def _learn(self, file: httpx.URL, within: Bounds | None) -> Rules | ToolFailure:
         # Not under its URL, which is the key of the same file when it is fetched as a page.
         key = f"rules {file}"
         rules: Rules | ToolFailure
         copy = next(iter(await self._cache.chain(key)), None)
         try:
             if copy is None or not copy.is_fresh(self._clock(), _LIFETIME, _SHORTEST_LIFETIME):
-                copy = replace(await self._download(file), url=key)
+                copy = replace(await self._download(file, within), url=key)
                 await self._cache.keep([copy])
             body = copy.body
             rules = await in_thread(lambda: Rules.parse(body, self._token))
@@ -80,7 +81,7 @@ class Robots:
             del self._known[next(iter(self._known))]
         return rules
 
-    async def _download(self, url: httpx.URL) -> Copy:
+    async def _download(self, url: httpx.URL, within: Bounds | None) -> Copy:
         """A file that is not there comes back empty."""
         budget, limit = Budget(self._seconds), SizeLimit(_PARSED_BYTES, _PARSED_BYTES, cut=True)
         for _ in range(MAX_REDIRECTS + 1):
@@ -88,6 +89,8 @@ class Robots:
             if reply.location is None:
                 break
             url = redirected(url, reply.location)
+            if within and within.shuns(url):
+                within.require(url)
         # The RFC would let 429 pass as "no file". It says "not now", so it counts as a server error, as at Google.
         if reply.status == 429 or reply.status >= 500:
             reply.raise_for_status("Try again later.")

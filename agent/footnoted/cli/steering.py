@@ -1,0 +1,20 @@
+"""The options that steer a run."""
+
+import argparse
+from typing import Any
+
+
+def add_steering_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("steering").add_argument
+    add("--include-site", action="append", metavar="SITE", help="read only this site and its subdomains; repeatable")
+    add("--exclude-site", action="append", metavar="SITE", help="send this site no request; repeatable")
+    add("--time-range", metavar="day|week|month|year|any", help="leave out sources dated before the last such period")
+    add("--since", metavar="DATE", help="leave out sources dated before this, as in 2025-03-31, 2025-03 or 2025")
+    add("--until", metavar="DATE", help="leave out sources dated after this")
+
+
+def steering_options(parsed: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given, as fields of `Options`."""
+    names = ("include_site", "exclude_site", "time_range", "since", "until")
+    given = {name: value for name in names if (value := getattr(parsed, name, None)) is not None}
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}

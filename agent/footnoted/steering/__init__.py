@@ -1,0 +1,1 @@
+"""How the user steers a run: filters, an edited plan, and an earlier run to build on."""
