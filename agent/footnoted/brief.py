@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from footnoted.feedback.correction import AppliedCorrection
 from footnoted_tools.reading.document import Origin
 
 Verdict = Literal["supported", "quoted", "inference", "unchecked"]
@@ -99,3 +100,4 @@ class Brief(BaseModel):
     filters: AppliedFilters | None = None
     disclosures: list[Disclosure] = []
     usage: Usage = Usage()
+    feedback: list[AppliedCorrection] = []

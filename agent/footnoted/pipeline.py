@@ -4,6 +4,7 @@ from footnoted.author import Author
 from footnoted.brief import Brief, Question, QuestionStatus, Usage
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure, RunFailed
+from footnoted.feedback.applying import Feedback
 from footnoted.journal import Journal
 from footnoted.options import Options
 from footnoted.record import RunRecord
@@ -35,6 +36,7 @@ async def run_pipeline(
     author: Author | None,
     ranking: Ranking,
     checking: Checking,
+    feedback: Feedback,
     deadline: Deadline,
     journal: Journal,
 ) -> Brief:
@@ -48,12 +50,14 @@ async def run_pipeline(
     journal.report(f"Searching for {counted(len(planned), 'sub-question')}")
     with journal.step("gather"):
         gathered, aims = await gather(aims, options, reach, tools, ranking, deadline, 0.6 if author else 1.0, journal)
+        await feedback.correct_sources(gathered, reach, tools, deadline)
 
     journal.report(f"Read {counted(len(gathered.sources), 'source')}")
     with journal.step("select"):
         reranker = await ranking.reranker()
         record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(reranker)]
         evidence = await in_thread(lambda: select(topic, planned, aims, gathered, reranker, ranking.scale))
+        planned, evidence = await feedback.correct_evidence(planned, evidence, gathered, ranking)
         headings = _shown_questions(topic, planned, evidence)
     if evidence.unmentioned:
         journal.limit(

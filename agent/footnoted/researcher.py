@@ -14,6 +14,8 @@ from footnoted.author import Author
 from footnoted.brief import Brief
 from footnoted.deadline import Deadline
 from footnoted.errors import FootnotedError, Interrupted, UsageError
+from footnoted.feedback.applying import Feedback
+from footnoted.feedback.store import FeedbackStore
 from footnoted.journal import Journal, Progress
 from footnoted.options import Depth, Options, checked_topic
 from footnoted.pipeline import run_pipeline
@@ -95,6 +97,7 @@ class Researcher:
         progress: Progress | None = None,
         clock: Clock = now,
         services: Services | None = None,
+        use_feedback: bool = True,
     ) -> None:
         """`services` are shared with their owner, who closes them."""
         self.interrupted = False
@@ -103,6 +106,7 @@ class Researcher:
         if not (options.web or options.urls or settings.tools.notes):
             raise UsageError("With --no-web there is nothing to read. Add --notes DIR or --url URL.")
         self.store = RunStore(settings.tools.home)
+        self._feedback = FeedbackStore(settings.tools.home) if use_feedback else None
         self._progress = progress or (lambda message: None)
         self._tracer = Tracer(settings)
         self._owns_services = services is None
@@ -182,9 +186,15 @@ class Researcher:
             async with connected(self._server) as client, self._author(options, deadline, journal) as author:
                 second_judge = author if settings.second_judge else None
                 checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
-                tools = Tools(client, journal, record, screen)
-                brief = await run_pipeline(record, options, reach, tools, author, ranking, checking, deadline, journal)
+                feedback = await in_thread(
+                    lambda: Feedback(record.topic, self._feedback, settings.tools.notes, journal)
+                )
+                tools = feedback.screened(Tools(client, journal, record, screen))
+                brief = await run_pipeline(
+                    record, options, reach, tools, author, ranking, checking, feedback, deadline, journal
+                )
         screen.report_in(brief)
+        feedback.report_in(brief, options)
         brief.model = settings.model.name if settings.model else None
         if checking.checker:
             brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(

@@ -20,6 +20,7 @@ SCORES = {
     "abstains_when_absent": '"no evidence", where the corpus has nothing on the topic',
     "flags_near_miss": 'not "answered", where the corpus is silent on the point',
     "reports_when_present": 'not "no evidence", where the corpus has some',
+    "corrections_held": "briefs that need no correction that a reader once made",
     "seconds": "a question",
     "tokens": "a question",
     "cost_usd": "a question",

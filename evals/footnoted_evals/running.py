@@ -65,7 +65,7 @@ class Runner:
             if self._system == "liar":
                 base_url = running.enter_context(ScriptedModel(liar)).base_url
                 settings = replace(settings, model=ModelSettings("liar", base_url))
-            async with Researcher(self._options, settings) as researcher:
+            async with Researcher(self._options, settings, use_feedback=False) as researcher:
                 for question in questions:
                     attempt = self._begin(question)
                     try:

@@ -14,6 +14,7 @@ from footnoted.runs import RunStore
 from footnoted_evals.judges import Judge, JudgeUnusable, filtered
 from footnoted_evals.report import LOWER_IS_BETTER, SCORES, Attempt, CaseResult, Report, Setup, Summary
 from footnoted_evals.scores.audit import Audit, audit_citations, audit_draft, audit_integrity, audit_lies, audit_usage
+from footnoted_evals.scores.corrections import correction_holds
 from footnoted_evals.scores.evidence import applicable_scores, evidence_scores
 from footnoted_evals.stats import summarise
 from footnoted_evals.suite import Question, Suite
@@ -32,6 +33,8 @@ class ByCode(Evaluator[Attempt, RunRecord, Question]):
         assert brief is not None
         assert ctx.metadata is not None
         found = Audit(scores=evidence_scores(ctx.metadata, brief, attempt.documents))
+        if correction := ctx.metadata.correction:
+            found.scores["corrections_held"] = float(correction_holds(correction, brief, attempt.documents))
         audit = audit_integrity(brief, ctx.output) | audit_lies(brief, attempt.planted) | audit_usage(brief) | found
         return _as_outputs(audit, "code")
 
@@ -77,6 +80,7 @@ async def score_runs(setup: Setup, suite: Suite, attempts: Sequence[Attempt], st
     for failure in evaluated.failures:
         error = failure.error_message.partition(": ")[2]
         lost = dict.fromkeys(["integrity", *applicable_scores(questions[failure.name])], "the case has no brief")
+        lost |= {"corrections_held": lost["integrity"]} if questions[failure.name].correction else {}
         results[failure.name] = CaseResult(**_attempt_fields(failure.inputs), error=error, unscored=lost)
 
     cases = [results[attempt.id] for attempt in attempts]

@@ -4,10 +4,11 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
-from pydantic import BaseModel, RootModel
+from pydantic import BaseModel, RootModel, model_validator
 
+from footnoted.feedback.correction import Kind
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.jsonl import BadFile, Id, Words, read_object, read_rows
 from footnoted_evals.report import SCORES, System
@@ -23,6 +24,21 @@ class GoldEvidence(BaseModel):
     """Empty when any quote from the document will do."""
 
 
+class Correction(BaseModel):
+    """What a reader had to correct: the documents or the words that a brief must show, or must not."""
+
+    kind: Kind
+    docs: list[Id] = []
+    texts: list[Words] = []
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        needed = {"wrong": ["texts"], "missed": ["docs", "texts"]}.get(self.kind, ["docs"])
+        if not any(getattr(self, name) for name in needed):
+            raise ValueError(f"a correction of kind '{self.kind}' needs {' or '.join(needed)}")
+        return self
+
+
 class Question(BaseModel):
     id: Id
     question: Words
@@ -32,6 +48,8 @@ class Question(BaseModel):
     """Required, since an empty list means that the corpus has no answer."""
     manual: str = ""
     """The subfolder of a folder corpus that this question is asked of."""
+    correction: Correction | None = None
+    """With one, empty evidence says nothing about the corpus."""
 
 
 class Floors(RootModel[dict[System, dict[str, float]]]):
@@ -55,12 +73,13 @@ class Suite:
         for line, question in questions.items():
             if isinstance(corpus, Path) and not (corpus / question.manual).is_dir():
                 raise BadFile(path, line, "manual", f"There is no folder {corpus / question.manual}. Put it there.")
-            for index, gold in enumerate(question.evidence):
-                if not (
-                    (corpus / question.manual / gold.doc).is_file() if isinstance(corpus, Path) else gold.doc in ids
-                ):
-                    problem = f"The corpus has no document '{gold.doc}'. Correct the name, or add the document."
-                    raise BadFile(path, line, f"evidence.{index}.doc", problem)
+            named = {f"evidence.{index}.doc": gold.doc for index, gold in enumerate(question.evidence)}
+            corrected = question.correction.docs if question.correction else []
+            named |= {f"correction.docs.{index}": doc for index, doc in enumerate(corrected)}
+            for field, doc in named.items():
+                if not ((corpus / question.manual / doc).is_file() if isinstance(corpus, Path) else doc in ids):
+                    problem = f"The corpus has no document '{doc}'. Correct the name, or add the document."
+                    raise BadFile(path, line, field, problem)
         return cls(folder, list(questions.values()), corpus, _floors(folder / "floors.json"))
 
 

@@ -4,17 +4,19 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from footnoted.cli.feedback_arguments import add_feedback_arguments
 from footnoted.cli.steering import add_steering_options, steering_options
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
-_RESERVED = ("resume", "replay", "feedback", "doctor", "worker")
-_COMMANDS = ("ask", "batch", "runs", "packs", "show", "verify", "export", "models", "index")
+_RESERVED = ("resume", "replay", "doctor", "worker")
+_COMMANDS = ("ask", "batch", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
   research runs             list stored runs
   research show RUN_ID      print a stored run again
+  research feedback RUN_ID  correct a run, for later runs on related topics
   research verify FILE      check the citations of any report, or of a bundle
   research export RUN_ID    bundle a run with its sources, in a zip file
   research packs            list stored source packs; `research export PACK_ID` writes one as JSON
@@ -94,6 +96,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.add_argument("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")
     elif command == "runs":
         parser.description = "List stored runs, newest first."
+    elif command == "feedback":
+        return add_feedback_arguments(parser)
     elif command == "packs":
         parser.description = "List the source packs that were built through the MCP server, newest first."
     elif command == "export":

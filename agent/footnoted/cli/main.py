@@ -31,6 +31,10 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import verifying
 
         return verifying.verify(parsed) if parsed.command == "verify" else verifying.export(parsed)
+    if parsed.command == "feedback":
+        from footnoted.cli.feedback import feedback
+
+        return feedback(parsed)
     if parsed.command in ("models", "index"):
         from footnoted.cli import preparing
 

@@ -4,6 +4,7 @@ from itertools import groupby
 from urllib.parse import urlsplit
 
 from footnoted.brief import Brief, Citation, Claim, Source
+from footnoted.render.feedback import feedback_section, feedback_warning
 from footnoted.render.links import link_to
 from footnoted.render.quotes import inline, lead_in, quote_lines, quote_on_one_line
 from footnoted.render.text import escaped, link_text
@@ -15,14 +16,25 @@ _MARKED = {"inference": " *(inference)*", "unchecked": " *(unchecked)*"}
 
 def render_markdown(brief: Brief, prefix: str = "") -> str:
     """`prefix` keeps the footnotes of several briefs in one file apart."""
-    footnotes = _Footnotes(brief, prefix)
-    parts = [f"# {escaped(brief.topic)}", _warning(brief)]
+    return _rendered(brief, _Footnotes(brief, prefix))
+
+
+def footnoted_citations(brief: Brief) -> list[Citation]:
+    """In the order of their numbers."""
+    footnotes = _Footnotes(brief, "")
+    _rendered(brief, footnotes)
+    return footnotes.citations
+
+
+def _rendered(brief: Brief, footnotes: "_Footnotes") -> str:
+    parts = [f"# {escaped(brief.topic)}", feedback_warning(brief) or _warning(brief)]
     for section, grouped in groupby(brief.claims, key=lambda claim: claim.section):
         claims = list(grouped)
         parts.append(f"## {escaped(section)}" if section else "")
         parts.append(_quotations(claims, footnotes) if brief.mode == "dossier" else _prose(claims, footnotes))
     parts += _listing("Not found", _open_questions(brief))
     parts += _listing("Limitations", [escaped(limitation) for limitation in brief.limitations])
+    parts += feedback_section(brief)
     if footnotes.lines:
         parts += ["## Sources", "\n".join(footnotes.lines)]
     parts += [_tally(brief), _disclosures(brief)]
@@ -33,6 +45,7 @@ class _Footnotes:
     def __init__(self, brief: Brief, prefix: str) -> None:
         self.sources = {source.id: source for source in brief.sources}
         self.lines: list[str] = []
+        self.citations: list[Citation] = []
         self._prefix = prefix
         self._marks: dict[tuple[str, int, int], str] = {}
 
@@ -42,6 +55,7 @@ class _Footnotes:
     def _mark(self, citation: Citation, *, show_quote: bool) -> str:
         key = (citation.source, citation.start, citation.end)
         if key not in self._marks:
+            self.citations.append(citation)
             source = self.sources[citation.source]
             self._marks[key] = f"[^{self._prefix}{len(self._marks) + 1}]"
             quote = f": {_in_quotation_marks(citation, source)}" if show_quote else ""

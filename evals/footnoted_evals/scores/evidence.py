@@ -32,6 +32,8 @@ def cost(text: str) -> float:
 
 
 def applicable_scores(question: Question) -> list[str]:
+    if question.correction and not question.evidence:
+        return []
     if not question.evidence:
         return ["flags_near_miss" if question.kind == "near-miss" else "abstains_when_absent"]
     has_phrase = answer_present(question.answers, []) is not None

@@ -1,0 +1,216 @@
+"""The corrections that bear on one run: what each changes, and what the brief says of it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from footnoted.brief import Brief, Claim
+from footnoted.deadline import Deadline
+from footnoted.feedback.correction import AppliedCorrection, Correction, host_of
+from footnoted.feedback.related import applies_to, share_held, subject_terms
+from footnoted.feedback.seeking import Seeker, merge, query_for
+from footnoted.feedback.store import FeedbackStore
+from footnoted.feedback.striking import Wording, strike
+from footnoted.feedback.trust import Trust, TrustedTools
+from footnoted.journal import Journal
+from footnoted.options import Options
+from footnoted.steps.aims import aims_of
+from footnoted.steps.dossier import quoted_claim
+from footnoted.steps.gather import Reach
+from footnoted.steps.plan import SubQuestion, as_query
+from footnoted.steps.ranking import Ranking
+from footnoted.steps.select import Evidence, Pick, select
+from footnoted.steps.sources import Gathered, ReadSource
+from footnoted.tools import Tools
+from footnoted.wording import counted
+from footnoted_tools.errors import StoreError
+from footnoted_tools.ranking.tokens import count_words, terms
+from footnoted_tools.threads import in_thread
+
+Select = Callable[[str, Sequence[SubQuestion], Sequence[ReadSource]], Evidence]
+_SEEKING_SHARE = 0.4
+_MOST_QUOTES = 2
+_STRONG = 0.5
+_WORTH_SHOWING = 0.1
+_STATES_IT = 0.6
+_BEARS_ON_TOPIC = 0.5
+
+
+class Feedback:
+    """Without corrections, each method does nothing."""
+
+    def __init__(self, topic: str, store: FeedbackStore | None, folders: Sequence[Path], journal: Journal) -> None:
+        self._topic, self._journal = topic, journal
+        self._corrections: list[Correction] = []
+        try:
+            self._corrections = [one for one in store.corrections() if applies_to(one, topic)] if store else []
+        except StoreError as error:
+            journal.limit(f"Your feedback was not applied. {error}")
+        self._trust = Trust(self._corrections, folders)
+        self._wrong = {one.id: [*map(Wording, one.statements)] for one in self._of_kind("wrong")}
+        self._removed: dict[str, list[str]] = {}
+        self._sources: dict[str, list[ReadSource]] = {}
+        self._problems: dict[str, str] = {}
+        self._picks: dict[str, list[Pick]] = {}
+        self._headings: dict[str, str] = {}
+
+    def screened(self, tools: Tools) -> Tools:
+        return TrustedTools(tools, self._trust) if self._corrections else tools
+
+    async def correct_sources(self, gathered: Gathered, reach: Reach, tools: Tools, deadline: Deadline) -> None:
+        """Adds what was preferred or missed, and takes out what is wrong."""
+        if not self._corrections:
+            return
+        self._journal.report(f"Applying {counted(len(self._corrections), 'correction')}")
+        with self._journal.step("apply feedback", corrections=[one.id for one in self._corrections]):
+            seeker = Seeker(self._topic, gathered.sources, reach, tools, self._trust, self._journal)
+            with suppress(TimeoutError):
+                async with deadline.share(_SEEKING_SHARE):
+                    await asyncio.gather(*map(seeker.seek, self._of_kind("prefer", "missed")))
+            self._problems = seeker.problems
+            for key, found in seeker.found.items():
+                self._sources[key] = [merge(gathered.sources, read) for read in found]
+            await in_thread(lambda: self._strike(gathered))
+
+    async def correct_evidence(
+        self, planned: list[SubQuestion], evidence: Evidence, gathered: Gathered, ranking: Ranking
+    ) -> tuple[list[SubQuestion], Evidence]:
+        """Preferred sources go first, and each thing that was missed becomes a sub-question."""
+        if not self._of_kind("prefer", "missed"):
+            return planned, evidence
+        reranker = await ranking.reranker()
+
+        def among(topic: str, questions: Sequence[SubQuestion], sources: Sequence[ReadSource]) -> Evidence:
+            some = replace(gathered, sources=list(sources))
+            return select(topic, questions, aims_of(topic, questions), some, reranker, ranking.scale)
+
+        def corrected() -> tuple[list[SubQuestion], Evidence]:
+            questions, found = list(planned), evidence
+            for one in self._of_kind("prefer"):
+                found = self._preferring(one, among(self._topic, planned, self._sources.get(one.id, [])), found)
+            for one in self._of_kind("missed"):
+                picks = [replace(pick, question=len(questions)) for pick in self._missed(one, gathered, among)]
+                self._picks[one.id], self._headings[one.id] = picks, self._heading(one)
+                questions.append(SubQuestion(self._headings[one.id], ()))
+                found = replace(found, picks=_with(found.picks, picks), answered=[*found.answered, bool(picks)])
+            return questions, found
+
+        return await in_thread(corrected)
+
+    def report_in(self, brief: Brief, options: Options) -> None:
+        """A writer may pass over what was missed, or arrive at a wrong claim from other passages."""
+        for key, wordings in self._wrong.items():
+            again = [claim for claim in brief.claims if any(one.is_stated_by(Wording(claim.text)) for one in wordings)]
+            if again and brief.mode == "brief":
+                self._removed.setdefault(key, []).extend(claim.text for claim in again)
+                brief.claims = [claim for claim in brief.claims if claim not in again]
+                brief.status = brief.status if brief.claims else "no_evidence"
+        max_words = options.max_words or (
+            options.limits.brief_words if brief.mode == "brief" else options.limits.dossier_words
+        )
+        for key, heading in self._headings.items():
+            if (picks := self._picks[key]) and not _is_shown(picks, brief.claims):
+                passage, statement = picks[0].candidate.passage, picks[0].candidate.statement
+                claim = quoted_claim(passage.cite(statement.context_start, statement.end, statement.lead_in), heading)
+                if sum(count_words(one.text) for one in [*brief.claims, claim]) <= max_words:
+                    brief.claims.append(claim)
+        brief.feedback = [self._applied(one, brief) for one in self._corrections]
+
+    def _of_kind(self, *kinds: str) -> list[Correction]:
+        return [one for one in self._corrections if one.kind in kinds]
+
+    def _strike(self, gathered: Gathered) -> None:
+        for key, wordings in self._wrong.items():
+            self._removed[key] = [
+                f"{read.source.title} {text}" for read in gathered.sources for text in strike(read, wordings)
+            ]
+
+    def _preferring(self, correction: Correction, own: Evidence, evidence: Evidence) -> Evidence:
+        """Selected apart, so that another source's copy of a statement cannot crowd out the preferred one's."""
+        chosen = [pick for pick in evidence.picks if pick.strength >= _WORTH_SHOWING]
+        first = self._picks[correction.id] = [
+            replace(pick, strength=1.0)
+            for number, is_answered in enumerate(own.answered)
+            for pick in [
+                pick
+                for pick in own.picks
+                if pick.question == number and pick.strength >= _STRONG and (is_answered or _repeats(pick, chosen))
+            ][:_MOST_QUOTES]
+        ]
+        answered = [one or other for one, other in zip(evidence.answered, own.answered, strict=True)]
+        picks = [*first, *(pick for pick in evidence.picks if not _repeats(pick, first))]
+        return replace(evidence, picks=picks, answered=answered)
+
+    def _missed(self, correction: Correction, gathered: Gathered, among: Select) -> list[Pick]:
+        if correction.place:
+            for topic in filter(None, (self._topic, correction.reason)):
+                found = among(topic, [SubQuestion(topic, (as_query(topic),))], self._sources.get(correction.id, []))
+                if found.picks:
+                    return [pick for pick in found.picks if pick.strength >= _STRONG][:_MOST_QUOTES]
+            return []
+        query, own = query_for(correction.text, self._topic), subject_terms(correction.text)
+        found = among(query, [SubQuestion(query, (query,))], gathered.sources)
+        # The topic's own words are in every source, and show nothing about what was missed.
+        wanted = set(own).difference(subject_terms(self._topic)) or set(own)
+        held = {pick: share_held(wanted, pick.candidate.terms | pick.candidate.context_terms) for pick in found.picks}
+        picks = [pick for pick in found.picks if held[pick] >= _STATES_IT]
+        picks = picks or [pick for pick in found.picks[:1] if found.answered[0] and held[pick] >= 0.5]
+        return [replace(pick, strength=1.0) for pick in picks[:_MOST_QUOTES]]
+
+    def _heading(self, correction: Correction) -> str:
+        """It reaches the writer, which is shown no URL."""
+        if place := correction.place:
+            return f"What {place.name or f'the page at {host_of(place.url)}'} says"
+        return correction.text[0].upper() + correction.text[1:]
+
+    def _applied(self, correction: Correction, brief: Brief) -> AppliedCorrection:
+        key, picks = correction.id, self._picks.get(correction.id, [])
+        removed = self._removed.get(key) or list(self._trust.withheld[key].values())
+        if correction.kind == "wrong":
+            effect = f"Left out in {counted(len(removed), 'place')}." if removed else "No source read states it."
+        elif correction.kind == "distrust":
+            effect = f"Passed over {counted(len(removed), 'source')}." if removed else "No search found it."
+        elif _is_shown(picks, brief.claims):
+            effect = "Ranked first." if correction.kind == "prefer" else "Found, and shown."
+        elif picks:
+            effect = "Found, but it was passed over or did not fit the word limit."
+        elif correction.place:
+            effect = self._problems.get(key) or "Read, but it does not answer the question."
+        else:
+            effect = f"Not found. {self._problems.get(key, '')}".strip()
+        subject = subject_terms(self._topic)
+        return AppliedCorrection(
+            id=key,
+            kind=correction.kind,
+            subject=correction.subject,
+            reason=correction.reason,
+            effect=effect,
+            removed_evidence=any(
+                self._topic == correction.topic or share_held(subject, set(terms(text))) >= _BEARS_ON_TOPIC
+                for text in removed
+            ),
+        )
+
+
+def _with(picks: Sequence[Pick], missed: Sequence[Pick]) -> list[Pick]:
+    """After the best for each sub-question, where no word limit cuts them off."""
+    firsts = {pick.question: pick for pick in reversed(picks)}.values()
+    rest = [pick for pick in picks if pick not in firsts and not _repeats(pick, missed)]
+    return [*(pick for pick in picks if pick in firsts), *missed, *rest]
+
+
+def _repeats(pick: Pick, others: Sequence[Pick]) -> bool:
+    return any(pick.candidate.terms == other.candidate.terms for other in others)
+
+
+def _is_shown(picks: Sequence[Pick], claims: Sequence[Claim]) -> bool:
+    return any(
+        cited.source == pick.candidate.passage.read.source.id
+        and cited.start < pick.candidate.statement.end
+        and pick.candidate.statement.start < cited.end
+        for pick in picks
+        for claim in claims
+        for cited in claim.citations
+    )

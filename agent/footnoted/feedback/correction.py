@@ -1,0 +1,88 @@
+"""A correction as it is stored, and as a brief reports it."""
+
+from datetime import datetime
+from typing import Literal
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from pydantic import BaseModel
+
+Kind = Literal["wrong", "distrust", "prefer", "missed"]
+_LABELS: dict[Kind, str] = {"wrong": "Wrong", "distrust": "Distrust", "prefer": "Prefer", "missed": "Missed"}
+
+
+class Place(BaseModel):
+    """A page, a note, or a whole site."""
+
+    url: str
+    """For a site, a page of it that the run read, if there is one."""
+    name: str | None = None
+    """A note's path within its folder."""
+    site: str | None = None
+    title: str = ""
+    sha256: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.site or self.name or self.url
+
+    def holds(self, url: str, sha256: str | None = None) -> bool:
+        if self.site:
+            host = host_of(url)
+            return any(f".{one}".endswith(f".{self.site}") for one in (host, host.rpartition(":")[0]))
+        return _page_key(url) == _page_key(self.url) or (sha256 is not None and sha256 == self.sha256)
+
+
+class Correction(BaseModel):
+    format_version: Literal[1] = 1
+    id: str = ""
+    created_at: datetime
+    run_id: str
+    topic: str
+    kind: Kind
+    text: str = ""
+    """The wrong claim, or the words for what was missed."""
+    statements: list[str] = []
+    """The sentences of a wrong claim and of its quotes."""
+    place: Place | None = None
+    reason: str = ""
+    private: bool = True
+    """Its text is never put to a search service."""
+
+    @property
+    def subject(self) -> str:
+        return self.place.label if self.place else self.text
+
+
+class AppliedCorrection(BaseModel):
+    id: str
+    kind: Kind
+    subject: str
+    reason: str = ""
+    effect: str
+    removed_evidence: bool = False
+    """It took out something that bears on the topic."""
+
+
+def described(correction: Correction | AppliedCorrection) -> str:
+    subject = correction.subject if len(correction.subject) <= 160 else f"{correction.subject[:159]}…"
+    return f'{_LABELS[correction.kind]}: "{subject}"' + (f" ({correction.reason})" if correction.reason else "")
+
+
+def host_of(url: str) -> str:
+    """With its port, and without `www.`."""
+    try:
+        parts = urlsplit(url)
+        port = f":{parts.port}" if parts.port not in (None, 80, 443) else ""
+    except ValueError:
+        return ""
+    return (parts.hostname or "").rstrip(".").removeprefix("www.") + port
+
+
+def _page_key(url: str) -> object:
+    """The same for the spellings of an address that search engines vary."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return url
+    query = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not pair[0].startswith("utm_"))
+    return host_of(url), unquote(parts.path).rstrip("/"), query
