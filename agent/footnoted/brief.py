@@ -10,6 +10,8 @@ from footnoted_tools.reading.document import Origin
 
 Verdict = Literal["supported", "quoted", "inference", "unchecked"]
 QuestionStatus = Literal["answered", "contested", "single_source", "not_found", "blocked"]
+DISAGREEMENTS = "Where sources disagree"
+"""The section whose claims are the sides of each disagreement."""
 
 
 class Citation(BaseModel):
@@ -46,11 +48,28 @@ class Source(BaseModel):
     origin: Origin = "html"
     publisher: str | None = None
     published: str | None = None
+    modified: str | None = None
 
 
 class Question(BaseModel):
     text: str
     status: QuestionStatus
+
+
+class Side(BaseModel):
+    """The citation of a quoted claim, with who said it and when."""
+
+    source: str
+    quote: str
+    start: int
+    end: int
+    publisher: str | None
+    date: str | None
+
+
+class Disagreement(BaseModel):
+    question: str
+    sides: list[Side]
 
 
 class Rejected(BaseModel):
@@ -95,6 +114,7 @@ class Brief(BaseModel):
     claims: list[Claim]
     sources: list[Source]
     """Every source that was read, cited or not."""
+    disagreements: list[Disagreement] = []
     rejected: list[Rejected] = []
     limitations: list[str] = []
     filters: AppliedFilters | None = None

@@ -1,7 +1,7 @@
 """The one pipeline: plan -> gather -> select -> write -> check."""
 
 from footnoted.author import Author
-from footnoted.brief import Brief, Question, QuestionStatus, Usage
+from footnoted.brief import Brief, Usage
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure, RunFailed
 from footnoted.feedback.applying import Feedback
@@ -10,13 +10,14 @@ from footnoted.options import Options
 from footnoted.record import RunRecord
 from footnoted.steps.aims import aims_of
 from footnoted.steps.checking import Checking
+from footnoted.steps.disagreements import disagreements, fitting, with_sides, words_of
 from footnoted.steps.dossier import write_dossier
 from footnoted.steps.gather import Reach, gather
 from footnoted.steps.labels import label_passages
 from footnoted.steps.plan import SubQuestion, plan
 from footnoted.steps.ranking import Ranking
 from footnoted.steps.select import Evidence, select
-from footnoted.steps.sources import Gathered
+from footnoted.steps.statuses import statuses
 from footnoted.steps.uncited import heading_problem
 from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
@@ -69,6 +70,8 @@ async def run_pipeline(
         journal.report("Writing")
         try:
             passages, words = label_passages(evidence, limits.passages), options.max_words or limits.brief_words
+            conflicts = fitting(evidence, 0.7 * words)
+            words = int(words - words_of(conflicts))
             written = await write_brief(
                 topic, list(dict.fromkeys(headings)), passages, words, author, checking, deadline, journal
             )
@@ -76,6 +79,7 @@ async def run_pipeline(
             by_model = any(claim.verdict != "quoted" for claim in written.claims)
             if not by_model:
                 raise ModelFailure("None of the model's sentences passed the check. Try a stronger model.")
+            written.claims = with_sides(written.claims, conflicts)
         except ModelFailure as failure:
             if options.strict:
                 raise RunFailed(f"No brief was written, and --strict rules out the dossier. {failure}") from failure
@@ -88,8 +92,8 @@ async def run_pipeline(
         if not written.claims:
             raise RunFailed("There is evidence, but no whole sentence of it fits the word limit. Raise --max-words.")
 
-    questions = _statuses(headings, evidence, gathered)
-    complete = all(question.status == "answered" for question in questions)
+    questions = statuses(planned, headings, evidence, blocked=gathered.blocked)
+    complete = all(question.status not in ("not_found", "blocked") for question in questions)
     return Brief(
         run_id=record.run_id,
         topic=topic,
@@ -98,6 +102,7 @@ async def run_pipeline(
         questions=questions,
         claims=written.claims,
         sources=[read.source for read in gathered.sources],
+        disagreements=disagreements(evidence, headings, written.claims),
         rejected=written.rejected,
         limitations=journal.limitations,
         disclosures=journal.disclosures,
@@ -115,9 +120,3 @@ def _shown_questions(topic: str, planned: list[SubQuestion], evidence: Evidence)
         topic if question.by_model and heading_problem(question.text, topic, read) else question.text
         for question in planned
     ]
-
-
-def _statuses(headings: list[str], evidence: Evidence, gathered: Gathered) -> list[Question]:
-    missing: QuestionStatus = "blocked" if gathered.blocked else "not_found"
-    answered = {heading for heading, found in zip(headings, evidence.answered, strict=True) if found}
-    return [Question(text=text, status="answered" if text in answered else missing) for text in dict.fromkeys(headings)]

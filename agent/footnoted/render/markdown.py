@@ -3,10 +3,11 @@
 from itertools import groupby
 from urllib.parse import urlsplit
 
-from footnoted.brief import Brief, Citation, Claim, Source
+from footnoted.brief import DISAGREEMENTS, Brief, Citation, Claim, Source
 from footnoted.render.feedback import feedback_section, feedback_warning
 from footnoted.render.links import link_to
 from footnoted.render.quotes import inline, lead_in, quote_lines, quote_on_one_line
+from footnoted.render.standing import attribution, contested_warning, dated, status_parts
 from footnoted.render.text import escaped, link_text
 from footnoted.wording import counted, listed
 from footnoted_tools.reading.passages import SECTION_SEPARATOR
@@ -27,11 +28,16 @@ def footnoted_citations(brief: Brief) -> list[Citation]:
 
 
 def _rendered(brief: Brief, footnotes: "_Footnotes") -> str:
-    parts = [f"# {escaped(brief.topic)}", feedback_warning(brief) or _warning(brief)]
+    warnings = (contested_warning(brief), feedback_warning(brief) or _warning(brief))
+    parts = [f"# {escaped(brief.topic)}", " ".join(filter(None, warnings))]
     for section, grouped in groupby(brief.claims, key=lambda claim: claim.section):
         claims = list(grouped)
         parts.append(f"## {escaped(section)}" if section else "")
-        parts.append(_quotations(claims, footnotes) if brief.mode == "dossier" else _prose(claims, footnotes))
+        if section == DISAGREEMENTS:
+            parts += _disagreements(brief, claims, footnotes)
+        else:
+            parts.append(_quotations(claims, footnotes) if brief.mode == "dossier" else _prose(claims, footnotes))
+    parts += status_parts(brief)
     parts += _listing("Not found", _open_questions(brief))
     parts += _listing("Limitations", [escaped(limitation) for limitation in brief.limitations])
     parts += feedback_section(brief)
@@ -72,7 +78,7 @@ def _in_quotation_marks(citation: Citation, source: Source) -> str:
 def _reference(source: Source, citation: Citation) -> str:
     host = urlsplit(source.url).hostname
     details = [f"[{link_text(source.name or source.title or host or 'Untitled')}]({link_to(source, citation)})"]
-    details += [escaped(source.publisher or host or ""), source.published or ""]
+    details += [escaped(source.publisher or host or ""), dated(source)]
     if source.name and source.origin in ("text", "table"):
         details.append(f"line {citation.line}")
     if citation.page:
@@ -96,6 +102,27 @@ def _quotations(claims: list[Claim], footnotes: _Footnotes) -> str:
             quotes = [[f"*{opening}:*", *(line for quote in quotes for line in _bullet(quote))]]
         lines += [line for quote in quotes for line in _bullet(quote)]
     return "\n".join(lines)
+
+
+def _disagreements(brief: Brief, claims: list[Claim], footnotes: _Footnotes) -> list[str]:
+    """A list for each point, after what a model wrote under the same heading."""
+    quoted = {(claim.citations[0].source, claim.text): claim for claim in claims if claim.verdict == "quoted"}
+    points = [
+        [quoted[side.source, side.quote] for side in point.sides if (side.source, side.quote) in quoted]
+        for point in brief.disagreements
+    ]
+    parts = [_prose([claim for claim in claims if not any(claim in sides for sides in points)], footnotes)]
+    for number, (point, sides) in enumerate(zip(brief.disagreements, points, strict=True), 1):
+        if sides and (len(points) > 1 or len(brief.questions) > 1):
+            parts.append(f"### {escaped(point.question) if len(brief.questions) > 1 else f'Point {number}'}")
+        parts.append("\n".join(_side(claim, footnotes) for claim in sides))
+    return parts
+
+
+def _side(claim: Claim, footnotes: _Footnotes) -> str:
+    citation = claim.citations[0]
+    source = footnotes.sources[citation.source]
+    return f"- {_in_quotation_marks(citation, source)}{footnotes.marks(claim)} ({attribution(source)})"
 
 
 def _opening(claim: Claim, footnotes: _Footnotes) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from footnoted.brief import Brief, Disclosure
+from footnoted.brief import DISAGREEMENTS, Brief, Disclosure
 from footnoted.record import RunRecord
 from footnoted.render.markdown import render_markdown
 from footnoted.wording import counted
@@ -52,4 +52,5 @@ def _shortened(brief: Brief, whole: str) -> str:
         if len(markdown) <= MAX_REPLY_CHARS or not claims:
             return markdown[:MAX_REPLY_CHARS]
         sections = [claim.section for claim in claims]
-        del claims[max(range(len(claims)), key=lambda at: (bool(sections[at]), sections.count(sections[at]), at))]
+        spare = [section not in ("", DISAGREEMENTS) for section in sections]
+        del claims[max(range(len(claims)), key=lambda at: (spare[at], sections.count(sections[at]), at))]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from footnoted.brief import Citation, Claim
+from footnoted.steps.disagreements import fitting, side_claims, words_of
 from footnoted.steps.select import Evidence, Pick
 from footnoted.steps.sources import SourcePassage
+from footnoted.steps.weighing import STRONG, Conflict
 from footnoted_tools.ranking.tokens import count_words
 
 _WEAKEST = 0.02
 _WEAKEST_FURTHER = 0.1
-_STRONG = 0.5
 _MAIN_WORDS = 300
 """About what a reader takes in before deciding whether to go on."""
 _SHORTEST_QUOTE = 10
@@ -36,17 +37,22 @@ class _Quote:
 
 def write_dossier(evidence: Evidence, headings: Sequence[str], max_words: int) -> list[Claim]:
     """`headings` has one entry for each sub-question."""
-    main_words = max(min(max_words, _MAIN_WORDS), 0.6 * max_words)
-    main = _filled([pick for pick in evidence.picks if pick.strength >= _WEAKEST], main_words, max_words, [])
-    room = max_words - sum(quote.words for quote in main)
-    further = _filled([pick for pick in evidence.picks if pick.strength >= _WEAKEST_FURTHER], room, room, main)
+    conflicts = fitting(evidence, max_words)
+    sides, taken = _sides(conflicts), words_of(conflicts)
+    main_words = max(min(max_words, _MAIN_WORDS), 0.6 * max_words) - taken
+    main = _filled([pick for pick in evidence.picks if pick.strength >= _WEAKEST], main_words, max_words, sides)
+    room = max_words - taken - sum(quote.words for quote in main)
+    further = _filled([pick for pick in evidence.picks if pick.strength >= _WEAKEST_FURTHER], room, room, main + sides)
 
     several = len(set(headings)) > 1
     # The answer comes first: the best quote for each sub-question, or the few strong ones for a single one.
     firsts = list({quote.question: quote for quote in reversed(main)}.values())
-    strong = [quote for quote in main if quote in firsts or (quote.strength >= _STRONG and not several)]
-    opening = strong[:_OPENING_QUOTES]
-    claims = [_claim(quote, "") for quote in opening]
+    strong = [quote for quote in main if quote in firsts or (quote.strength >= STRONG and not several)]
+    # Where the best quote is disputed, the sides are the answer, and a lesser quote must not take their place.
+    best = {pick.question: pick.candidate for pick in reversed(evidence.picks)}
+    disputed = {conflict.question for conflict in conflicts if best.get(conflict.question) in conflict.sides}
+    opening = [quote for quote in strong if quote.question not in disputed][:_OPENING_QUOTES]
+    claims = [_claim(quote, "") for quote in opening] + side_claims(conflicts)
     for heading in dict.fromkeys(headings):
         own = [quote for quote in main if headings[quote.question] == heading and quote not in opening]
         claims += [_claim(quote, heading if several else FURTHER_EVIDENCE) for quote in _by_source(own)]
@@ -55,6 +61,14 @@ def write_dossier(evidence: Evidence, headings: Sequence[str], max_words: int) -
 
 def quoted_claim(citation: Citation, section: str) -> Claim:
     return Claim(text=citation.quote, section=section, support=1.0, verdict="quoted", citations=[citation])
+
+
+def _sides(conflicts: Sequence[Conflict]) -> list[_Quote]:
+    return [
+        _Quote(conflict.question, side.passage, side.statement.start, side.statement.end, "", 1.0)
+        for conflict in conflicts
+        for side in conflict.sides
+    ]
 
 
 def _claim(quote: _Quote, section: str) -> Claim:
@@ -69,7 +83,7 @@ def _filled(picks: Sequence[Pick], room: float, limit: float, shown: Sequence[_Q
         new = _Quote(pick.question, passage, statement.context_start, statement.end, statement.lead_in, pick.strength)
         if any(_overlaps(quote, new) for quote in shown):
             continue
-        extended = _with_quote(quotes, new, statement.start, joins=pick.strength >= _STRONG)
+        extended = _with_quote(quotes, new, statement.start, joins=pick.strength >= STRONG)
         words = [quote.words for quote in extended]
         if sum(max(count, _SHORTEST_QUOTE) for count in words) <= room or (not (quotes or shown) and words[0] <= limit):
             quotes = extended

@@ -53,13 +53,16 @@ class LabelledPassage:
             f"{whole.lead_in}\n{whole.quote}" if whole.lead_in and whole.lead_in not in whole.section else whole.quote
         )
         name = ", ".join(filter(None, (source.title, source.publisher)))
-        return ShownPassage(self.id, text, name, whole.section, source.published, from_notes=source.name is not None)
+        date = source.published or source.modified
+        return ShownPassage(self.id, text, name, whole.section, date, from_notes=source.name is not None)
 
 
 def label_passages(evidence: Evidence, most: int) -> dict[str, LabelledPassage]:
     labelled: dict[str, LabelledPassage] = {}
     shown: set[Quotable] = set()
-    for pick in evidence.picks:
+    sides = {side for conflict in evidence.conflicts for side in conflict.sides}
+    # A writer who is shown one side of a conflict must be shown the other.
+    for pick in [*evidence.picks[:1], *sorted(evidence.picks[1:], key=lambda pick: pick.candidate not in sides)]:
         candidate = pick.candidate
         if (
             len(labelled) < most

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from footnoted.steps.aims import Aim
 from footnoted.steps.likelihood import likelihoods
@@ -12,6 +12,7 @@ from footnoted.steps.shortlist import Shortlist, shortlists
 from footnoted.steps.signals import Match, matches
 from footnoted.steps.sources import Gathered
 from footnoted.steps.sufficiency import Finding, findings
+from footnoted.steps.weighing import Conflict, Weighed, weigh
 from footnoted_tools.claims.figures import figures
 from footnoted_tools.claims.names import is_mentioned, names
 from footnoted_tools.ranking.reranker import Reranker
@@ -40,6 +41,9 @@ class Evidence:
     answered: list[bool]
     unmentioned: list[str]
     """Names and identifiers of the topic that no source holds."""
+    conflicts: list[Conflict] = field(default_factory=list)
+    voices: dict[int, set[str]] = field(default_factory=dict)
+    """For each sub-question, the independent sources of its strong statements."""
 
 
 def select(
@@ -74,7 +78,8 @@ def evidence_from(
     # What was closest to a sub-question that nothing bears on is no evidence for it.
     open_to = [number for number, finding in enumerate(judged[1:]) if finding] or [0]
     serves = _questions_served(chances, open_to, lists, found)
-    return Evidence(list(_in_order(chances, serves)), answered, unmentioned)
+    weighed = weigh(topic, [topic if one.is_item else one.text for one in questions], chances, serves)
+    return Evidence(list(_in_order(weighed)), answered, unmentioned, weighed.conflicts, weighed.voices)
 
 
 def _questions_served(
@@ -92,8 +97,9 @@ def _questions_served(
     return {one: max(open_to, key=lambda number: fit(one, number)) if open_to[1:] else open_to[0] for one in chances}
 
 
-def _in_order(chances: dict[Candidate, float], serves: dict[Candidate, int]) -> Iterator[Pick]:
-    """`chances` comes likeliest first."""
+def _in_order(weighed: Weighed) -> Iterator[Pick]:
+    chances, serves = weighed.chances, weighed.serves
+    sides = {side for conflict in weighed.conflicts for side in conflict.sides}
     best: dict[int, Candidate] = {}
     for one in chances:
         best.setdefault(serves[one], one)
@@ -102,7 +108,7 @@ def _in_order(chances: dict[Candidate, float], serves: dict[Candidate, int]) -> 
     while worth:
         pick = firsts.pop(0) if firsts else max(worth, key=worth.__getitem__)
         del worth[pick]
-        if any(_repeats(pick, earlier) for earlier in chosen):
+        if pick not in sides and any(_repeats(pick, earlier) for earlier in chosen):
             continue
         chosen.append(pick)
         yield Pick(serves[pick], pick, chances[pick] / chances[best[serves[pick]]])

@@ -95,7 +95,9 @@ class Outlined:
 
     def __init__(self, window: PageWindow | DocWindow) -> None:
         url, name = (window.url, window.name) if isinstance(window, DocWindow) else (window.final_url, None)
-        described = window.model_dump(include={"title", "retrieved_at", "sha256", "origin", "publisher", "published"})
+        described = window.model_dump(
+            include={"title", "retrieved_at", "sha256", "origin", "publisher", "published", "modified"}
+        )
         self._passages = split_passages(window.content)
         self._kept: dict[int, SourcePassage] = {}
         # The id is given when all sources are in, so that it does not depend on which came first.

@@ -31,6 +31,11 @@ def test_dossier_as_the_user_reads_it(ask, dam_notes):
 
 - Replacing the gates will cost 41 million crowns.[^3]
 
+## Sub-questions
+
+- What did the Orlen dam inspection find? (single source)
+- How bad is the seepage? (single source)
+
 ## Not found
 
 - Who insures the turbines? (no source read covers it)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from footnoted_tools.claims.agreement import candidate_pairs, compare
 from footnoted_tools.claims.assertions import Assertion, main_subjects
 from footnoted_tools.claims.checker import Checker
+from footnoted_tools.ranking.tokens import terms
 
 LINES = (Path(__file__).parents[3] / "evals/data/agreement.jsonl").read_text(encoding="utf-8").splitlines()
 PAIRS = [row for row in map(json.loads, LINES) if row["split"] == "development"]
@@ -83,3 +84,29 @@ SENTENCES = st.lists(st.sampled_from(PIECES), max_size=12).map(" ".join)
 def test_nothing_conflicts_with_itself_and_no_text_raises(one, other):
     assert compare(one, one) != "conflict"
     assert compare(f"The Orlen dam {one}", f"The Orlen dam {other}") in ("same", "conflict", None)
+
+
+@pytest.mark.parametrize(
+    ("other", "relation"),
+    [
+        ("Replacing the spillway gates of the Orlen dam will cost 58 million crowns.", "conflict"),
+        ("The cost of the new gates is put at 58 million crowns.", "conflict"),
+        ("The bill for replacing the gates is expected to reach 58 million crowns.", "conflict"),
+        ("Painting the gates will cost 30 million crowns.", None),
+        ("The north gates will cost 30 million crowns.", None),
+        ("The gates will cost 30 million crowns in steel.", None),
+        ("The new gates of the Brask dam will cost 58 million crowns.", None),
+        ("The new gates will save 58 million crowns.", None),
+    ],
+)
+def test_a_reworded_figure_conflicts_only_if_the_added_words_go_without_saying(other, relation):
+    nearby = frozenset(terms("The north spillway has steel gates, as at Brask."))
+    ours = Assertion("The new gates will cost 41 million crowns.", about=frozenset(terms("Orlen dam")), nearby=nearby)
+    assert compare(ours, other) == compare(other, ours) == relation
+
+
+def test_two_makers_conflict_unless_a_source_knows_both():
+    ours, theirs = (f"The Avel stadium was designed by {name}." for name in ("Mara Venn", "Atelier Koss"))
+    assert compare(ours, theirs) == "conflict"
+    assert compare(Assertion(ours, nearby=frozenset(terms("She leads Atelier Koss."))), theirs) is None
+    assert compare(ours, theirs.replace("stadium", "stadium roof")) is None

@@ -15,6 +15,7 @@ from footnoted_tools.claims.checker import Checker
 from footnoted_tools.claims.details import in_source_figures
 from footnoted_tools.claims.disputes import dispute_between, opposite_words, rival_quantities
 from footnoted_tools.claims.evidence import Excerpt
+from footnoted_tools.claims.rewording import credits_another_maker, is_reworded_figure
 
 Relation = Literal["same", "conflict"]
 
@@ -71,6 +72,8 @@ def compare(first: str | Assertion, second: str | Assertion, checker: Checker | 
     checker = checker or Checker()
     ours, theirs = clauses(one.text), clauses(other.text)
     if _can_conflict(one, other) and any(_conflict(*pair, checker) for pair in product(ours, theirs)):
+        return "conflict"
+    if _can_conflict(one, other) and any(_reworded_conflict(one, a, other, b) for a, b in product(ours, theirs)):
         return "conflict"
     return "same" if _same(ours, theirs, checker) else None
 
@@ -131,6 +134,18 @@ def _conflict(one: Clause, other: Clause, checker: Checker) -> bool:
         return False
     # Both ways, or "40 engineers" would dispute "90 people".
     return all(checker.infer(a.text, b.text).entailment > _ENTAILS for a, b in ((first, settled), (settled, first)))
+
+
+def _reworded_conflict(one: Assertion, ours: Clause, other: Assertion, theirs: Clause) -> bool:
+    if credits_another_maker(one, ours, other, theirs):
+        return True
+    if not is_reworded_figure(one, ours, other, theirs) or ours.dates != theirs.dates or _other_order(ours, theirs):
+        return False
+    # An estimate "is put at" what something "will cost", so only the past is another time.
+    tenses = {_tense(ours), _tense(theirs)} - {""}
+    is_estimate = re.search(r"\b(?:put at|estimated|expected|projected|forecast)\b", f"{ours.text} {theirs.text}")
+    same_time = len(tenses) < 2 or bool(is_estimate and "past" not in tenses)
+    return same_time and dispute_between(ours, theirs) is not None
 
 
 def _same(ours: Sequence[Clause], theirs: Sequence[Clause], checker: Checker) -> bool:

@@ -75,13 +75,17 @@ _SYNONYMS = {
 
 @dataclass(frozen=True)
 class Assertion:
-    """A sentence, with what its source adds. Both additions only ever rule a match out."""
+    """A sentence, with what its source adds. The subjects and the date only ever rule a match out."""
 
     text: str
     subjects: frozenset[str] = frozenset()
     """The terms of the names that the source is mostly about, which tell one "the company" from another."""
     published: date | None = None
     """Tells one "on Tuesday" from another."""
+    about: frozenset[str] = frozenset()
+    """The terms of its title and headings, which it need not repeat."""
+    nearby: frozenset[str] = frozenset()
+    """The terms of the text around it."""
 
 
 @dataclass(frozen=True)
