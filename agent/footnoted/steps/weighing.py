@@ -16,7 +16,7 @@ from footnoted_tools.claims.names import names
 from footnoted_tools.ranking.tokens import key_terms, terms
 
 STRONG = 0.5
-_WEAKEST = 0.02
+_WEAKEST = 0.005
 _MOST_COMPARED = 30
 _MOST_PAIRS = 40
 _MOST_SIDES = 3
