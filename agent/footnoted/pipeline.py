@@ -70,7 +70,7 @@ async def run_pipeline(
         journal.report("Writing")
         try:
             passages, words = label_passages(evidence, limits.passages), options.max_words or limits.brief_words
-            conflicts = fitting(evidence, 0.7 * words)
+            conflicts = fitting(evidence, words / 2)
             words = int(words - words_of(conflicts))
             written = await write_brief(
                 topic, list(dict.fromkeys(headings)), passages, words, author, checking, deadline, journal

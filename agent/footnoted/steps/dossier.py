@@ -49,8 +49,8 @@ def write_dossier(evidence: Evidence, headings: Sequence[str], max_words: int) -
     firsts = list({quote.question: quote for quote in reversed(main)}.values())
     strong = [quote for quote in main if quote in firsts or (quote.strength >= STRONG and not several)]
     # Where the best quote is disputed, the sides are the answer, and a lesser quote must not take their place.
-    best = {pick.question: pick.candidate for pick in reversed(evidence.picks)}
-    disputed = {conflict.question for conflict in conflicts if best.get(conflict.question) in conflict.sides}
+    best = {pick.question: pick.candidate.text for pick in reversed(evidence.picks)}
+    disputed = {one.question for one in conflicts for side in one.sides if side.text == best.get(one.question)}
     opening = [quote for quote in strong if quote.question not in disputed][:_OPENING_QUOTES]
     claims = [_claim(quote, "") for quote in opening] + side_claims(conflicts)
     for heading in dict.fromkeys(headings):

@@ -79,10 +79,10 @@ def test_the_markdown_of_a_disagreement_verifies_against_its_pages(cli, start, m
 
 def test_a_written_brief_shows_the_side_that_the_model_left_out(research, use_model):
     use_model(at("write", lambda asked: asked.reply(draft(said(LOW, label_of(asked, LOW))))))
-    brief, markdown = research(COST, DISPUTE, "--max-words", 45)
+    brief, markdown = research(COST, DISPUTE, "--max-words", 58)
     assert (brief["mode"], statuses(brief)) == ("brief", ["contested"])
     assert [claim["section"] for claim in brief["claims"]] == ["", SECTION, SECTION]
-    assert sum(len(text.split()) for text in texts(brief)) <= 45
+    assert sum(len(text.split()) for text in texts(brief)) <= 58
     assert markdown.splitlines()[2].startswith("**Contested:**")
 
 
