@@ -65,6 +65,10 @@ class Feedback:
             return
         self._journal.report(f"Applying {counted(len(self._corrections), 'correction')}")
         with self._journal.step("apply feedback", corrections=[one.id for one in self._corrections]):
+            # A source can come from elsewhere than this run's tools, as from an earlier run.
+            gathered.sources = [
+                read for read in gathered.sources if self._trust.admits(read.source.url, read.source.sha256, read.text)
+            ]
             seeker = Seeker(self._topic, gathered.sources, reach, tools, self._trust, self._journal)
             with suppress(TimeoutError):
                 async with deadline.share(_SEEKING_SHARE):
@@ -72,6 +76,8 @@ class Feedback:
             self._problems = seeker.problems
             for key, found in seeker.found.items():
                 self._sources[key] = [merge(gathered.sources, read) for read in found]
+            for number, read in enumerate(gathered.sources, 1):
+                read.source.id = f"S{number}"
             await in_thread(lambda: self._strike(gathered))
 
     async def correct_evidence(
@@ -180,7 +186,7 @@ class Feedback:
             effect = self._problems.get(key) or "Read, but it does not answer the question."
         else:
             effect = f"Not found. {self._problems.get(key, '')}".strip()
-        subject = subject_terms(self._topic)
+        subject, was_evidence = subject_terms(self._topic), correction.was_evidence and self._topic == correction.topic
         return AppliedCorrection(
             id=key,
             kind=correction.kind,
@@ -188,8 +194,7 @@ class Feedback:
             reason=correction.reason,
             effect=effect,
             removed_evidence=any(
-                self._topic == correction.topic or share_held(subject, set(terms(text))) >= _BEARS_ON_TOPIC
-                for text in removed
+                was_evidence or share_held(subject, set(terms(text))) >= _BEARS_ON_TOPIC for text in removed
             ),
         )
 

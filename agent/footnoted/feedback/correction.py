@@ -44,6 +44,8 @@ class Correction(BaseModel):
     statements: list[str] = []
     """The sentences of a wrong claim and of its quotes."""
     place: Place | None = None
+    was_evidence: bool = False
+    """The corrected run cited it."""
     reason: str = ""
     private: bool = True
     """Its text is never put to a search service."""

@@ -47,6 +47,7 @@ class References:
             kind=kind,
             reason=_checked(reason, "--reason") if reason.strip() else "",
             private=not is_public,
+            was_evidence=kind == "wrong",
         )
         if kind == "wrong":
             made.text, made.statements = self._wrong(given)
@@ -54,7 +55,8 @@ class References:
             made.place = self._missed_place(given)
             made.text = "" if made.place else given
         else:
-            made.place = self._place(given)
+            made.place = place = self._place(given)
+            made.was_evidence = any(place.holds(self._sources[cited.source].url) for cited in self._footnotes)
         return made
 
     def _wrong(self, given: str) -> tuple[str, list[str]]:

@@ -118,7 +118,6 @@ def merge(sources: list[ReadSource], new: ReadSource) -> ReadSource:
     """Adds a source, or to one that was read already, the passages that it lacked."""
     old = next((read for read in sources if read.source.url == new.source.url), None)
     if old is None:
-        new.source.id = f"S{len(sources) + 1}"
         sources.append(new)
         return new
     if old is not new and old.source.sha256 == new.source.sha256:

@@ -55,6 +55,7 @@ class Trust:
 
 class TrustedTools(Tools):
     def __init__(self, tools: Tools, trust: Trust) -> None:
+        """Shares the client, the record and the filters of `tools`."""
         vars(self).update(vars(tools))
         self._trust = trust
 

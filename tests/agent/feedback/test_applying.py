@@ -100,6 +100,14 @@ def test_brief_says_when_feedback_removed_the_only_evidence(ask, correct, option
     assert f"Your feedback removed the only evidence found ({key})" in again.out
 
 
+def test_feedback_is_not_blamed_where_there_was_no_evidence(ask, correct):
+    topic = "Who painted the Brack chapel ceiling near Orlen?"
+    correct(ask(*JSON, topic=topic).json, "--distrust", "dam.md")
+    again = ask(topic=topic).out
+    assert "Passed over 1 source" in again
+    assert "only evidence" not in again
+
+
 def test_what_is_still_missing_is_listed(ask, correct):
     correct(ask(*JSON).json, "--missed", "the fish ladder")
     assert "## Not found\n\n- The fish ladder" in ask().out
