@@ -29,7 +29,12 @@ def refusal(status, message, headers=None, code=None):
 
 
 def steps(model):
-    return [exchange.step for exchange in model.exchanges]
+    """Apart from the workers and their reflection, whose requests interleave."""
+    return [exchange.step for exchange in model.exchanges if exchange.step not in ("work", "reflect")]
+
+
+def asked(model, step):
+    return [exchange for exchange in model.exchanges if exchange.step == step]
 
 
 def texts(brief):

@@ -8,6 +8,9 @@ from pydantic import BaseModel, Field
 
 from footnoted.brief import Usage
 from footnoted_tools.claims.evidence import Excerpt
+from footnoted_tools.tool_groups.protocol import Server
+
+KEPT_FOR_THE_WRITER = "What is left of the limits is kept for the writer. Raise --max-requests and --max-tokens."
 
 
 class PlannedQuestion(BaseModel):
@@ -51,6 +54,23 @@ class Ruling(BaseModel):
     supported: bool
 
 
+class Found(BaseModel):
+    """The excerpts that answer the question."""
+
+    ids: list[str] = Field(description="Their ids, best first. Empty if none does.")
+
+
+class Gap(BaseModel):
+    number: int = Field(description="The sub-question's number.")
+    question: str = Field(description="A narrower question that names what is missing.")
+
+
+class Reflection(BaseModel):
+    """The sub-questions that are still open."""
+
+    open: list[Gap]
+
+
 @dataclass(frozen=True)
 class ShownPassage:
     """A passage as the model sees it: a label and text, and no URL."""
@@ -63,6 +83,18 @@ class ShownPassage:
     from_notes: bool
 
 
+@dataclass(frozen=True)
+class Assignment:
+    """A sub-question with its best passages so far, which are all from the notes or all from the web."""
+
+    topic: str
+    question: str
+    passages: Sequence[ShownPassage]
+    in_notes: bool
+    storable: bool = True
+    """False if a search provider's terms keep its results out of the trace."""
+
+
 class Author(Protocol):
     """Each method raises `ModelFailure`, and leaves the deadline to its caller."""
 
@@ -71,6 +103,19 @@ class Author(Protocol):
 
     async def plan(self, topic: str, most: int) -> Plan:
         """It sees the topic alone: whatever forms a web query must never see the notes."""
+
+    @property
+    def can_work(self) -> bool:
+        """False once it has failed to plan."""
+
+    def turns_for(self, workers: int) -> list[int]:
+        """The requests that each may make. It is shorter than `workers` if the limits do not allow them all."""
+
+    async def work(self, assignment: Assignment, server: Server, turns: int, most: int) -> Found:
+        """The tools of `server` are all that it can reach."""
+
+    async def reflect(self, assignments: Sequence[Assignment]) -> Reflection:
+        """The sub-questions are numbered from 1."""
 
     async def write(self, topic: str, questions: Sequence[str], passages: Sequence[ShownPassage], words: int) -> Draft:
         """Passages come best first; those that do not fit are left off the end."""

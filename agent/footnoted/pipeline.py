@@ -19,6 +19,7 @@ from footnoted.steps.ranking import Ranking
 from footnoted.steps.select import Evidence, select
 from footnoted.steps.statuses import statuses
 from footnoted.steps.uncited import heading_problem
+from footnoted.steps.workers import Workers
 from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
 from footnoted.wording import counted, listed
@@ -49,8 +50,10 @@ async def run_pipeline(
         span.set_attribute("queries", [aim.text for aim in aims])
 
     journal.report(f"Searching for {counted(len(planned), 'sub-question')}")
+    workers = Workers(topic, planned, options, author, deadline, journal)
     with journal.step("gather"):
-        gathered, aims = await gather(aims, options, reach, tools, ranking, deadline, 0.6 if author else 1.0, journal)
+        share = 0.6 if author else 1.0
+        gathered, aims = await gather(aims, options, reach, tools, ranking, deadline, share, journal, workers)
         await feedback.correct_sources(gathered, reach, tools, deadline)
 
     journal.report(f"Read {counted(len(gathered.sources), 'source')}")
@@ -69,7 +72,8 @@ async def run_pipeline(
     if evidence.picks and author:
         journal.report("Writing")
         try:
-            passages, words = label_passages(evidence, limits.passages), options.max_words or limits.brief_words
+            passages = label_passages(evidence, limits.passages, workers.named(gathered))
+            words = options.max_words or limits.brief_words
             conflicts = fitting(evidence, words / 2)
             words = int(words - words_of(conflicts))
             written = await write_brief(

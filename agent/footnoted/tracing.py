@@ -45,6 +45,8 @@ class Tracer:
                 console=False,
                 metrics=False,
                 fleet=False,
+                # A worker's MCP client passes its span to the server, which Logfire would warn of.
+                distributed_tracing=True,
                 inspect_arguments=False,
                 scrubbing=scrubbing if send else False,
                 config_dir=self._home,

@@ -1,8 +1,9 @@
-"""The planner, the writer and the judge."""
+"""The planner, the workers and their reflection, the writer and the judge."""
 
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from datetime import date
 from importlib.resources import files
 from itertools import groupby
@@ -11,18 +12,29 @@ import logfire
 from pydantic_ai.capabilities import Instrumentation
 from pydantic_ai.models.instrumented import InstrumentationSettings
 
-from footnoted.author import Author, Draft, Plan, Repairs, Ruling, Sentence, ShownPassage
+from footnoted.author import Assignment, Author, Draft, Found, Plan, Reflection, Repairs, Ruling, Sentence, ShownPassage
 from footnoted.brief import Usage
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure
 from footnoted.journal import Journal
+from footnoted.llm.allowance import Allowance
 from footnoted.llm.caller import Caller, Output, Request
 from footnoted.llm.meter import Meter
 from footnoted.llm.models import build_model, key_variable
-from footnoted.llm.recovery import recover_draft, recover_plan, recover_repairs, recover_ruling, without_thinking
+from footnoted.llm.recovery import (
+    recover_draft,
+    recover_found,
+    recover_plan,
+    recover_reflection,
+    recover_repairs,
+    recover_ruling,
+    without_thinking,
+)
+from footnoted.llm.working import Working
 from footnoted.options import Limits
 from footnoted.settings import ModelSettings
 from footnoted_tools.claims.evidence import Excerpt
+from footnoted_tools.tool_groups.protocol import Server
 
 
 @asynccontextmanager
@@ -31,23 +43,41 @@ async def open_author(
 ) -> AsyncIterator[Author]:
     """A model that cannot be set up still gives an author, whose every call fails with the reason."""
     meter = Meter(settings.max_tokens or limits.tokens, settings.max_requests or limits.requests)
-    tracing = Instrumentation(
-        settings=InstrumentationSettings(
-            tracer_provider=spans.config.get_tracer_provider(), include_model_request_parameters=False
-        )
-    )
     async with AsyncExitStack() as opened:
         caller: Caller | ModelFailure
+        working = None
         try:
             model = await opened.enter_async_context(build_model(settings))
-            caller = Caller(model, key_variable(settings), meter, tracing, deadline, journal)
+            caller = Caller(model, key_variable(settings), meter, _tracing(spans), deadline, journal)
+            working = Working(model, key_variable(settings), Allowance(meter, limits))
         except ModelFailure as failure:
             caller = failure
-        yield _ModelAuthor(caller, settings.name, meter, today, journal)
+        yield _ModelAuthor(caller, working, settings.name, meter, today, journal, spans)
+
+
+def _tracing(spans: logfire.Logfire, *, with_content: bool = True) -> Instrumentation:
+    provider = spans.config.get_tracer_provider()
+    return Instrumentation(
+        settings=InstrumentationSettings(
+            tracer_provider=provider, include_model_request_parameters=False, include_content=with_content
+        )
+    )
 
 
 class _ModelAuthor:
-    def __init__(self, caller: Caller | ModelFailure, name: str, meter: Meter, today: date, journal: Journal) -> None:
+    def __init__(
+        self,
+        caller: Caller | ModelFailure,
+        working: Working | None,
+        name: str,
+        meter: Meter,
+        today: date,
+        journal: Journal,
+        spans: logfire.Logfire,
+    ) -> None:
+        self._working = working
+        self._spans = spans
+        self._failed_to_plan = False
         self._caller = caller
         self._name = name
         self._meter = meter
@@ -64,11 +94,53 @@ class _ModelAuthor:
 
     async def plan(self, topic: str, most: int) -> Plan:
         request = Request("planner", self._instructions("plan", most=most), f"Topic: {topic}", [], Plan, recover_plan)
+        # Set beforehand, since the deadline cancels the call.
+        self._failed_to_plan = True
         plan = await self._call(request, [])
+        self._failed_to_plan = False
         for planned in plan.questions:
             planned.question = without_thinking(planned.question)
             planned.queries = [without_thinking(query) for query in planned.queries]
         return plan
+
+    @property
+    def can_work(self) -> bool:
+        return self._working is not None and not self._failed_to_plan
+
+    def turns_for(self, workers: int) -> list[int]:
+        return self._working.allowance.turns_for(workers) if self._working else []
+
+    async def work(self, assignment: Assignment, server: Server, turns: int, most: int) -> Found:
+        place = "the user's notes" if assignment.in_notes else "web pages"
+        instructions = self._instructions("work", place=place, turns=turns, most=most)
+        task = f"Topic: {assignment.topic}\nQuestion: {assignment.question}"
+        excerpts = [_tagged(passage, "excerpt") for passage in assignment.passages]
+        request = Request("worker", instructions, task, excerpts, Found, recover_found)
+        found = await self._work(request, assignment, server, turns)
+        return Found(ids=[label.strip("[] ").upper() for label in found.ids])
+
+    async def reflect(self, assignments: Sequence[Assignment]) -> Reflection:
+        blocks = []
+        for number, one in enumerate(assignments, 1):
+            # Each worker numbers its own excerpts, so their ids would clash.
+            excerpts = [replace(shown, id=f"P{number}.{rank}") for rank, shown in enumerate(one.passages, 1)]
+            blocks += [f"Sub-question {number}: {one.question}", *(_tagged(shown, "excerpt") for shown in excerpts)]
+        task = f"Topic: {assignments[0].topic}"
+        request = Request("reflection", self._instructions("reflect"), task, blocks, Reflection, recover_reflection)
+        reflection = await self._work(request, assignments[0], None, 1)
+        for gap in reflection.open:
+            gap.question = without_thinking(gap.question)
+        return reflection
+
+    async def _work(self, request: Request[Output], about: Assignment, server: Server | None, turns: int) -> Output:
+        if isinstance(self._caller, ModelFailure):
+            raise self._caller
+        assert self._working
+        if not self._caller.use_tools:
+            raise ModelFailure("Its server does not support tools.")
+        for seen in ("the topic", "passages from your notes" if about.in_notes else "passages from the web"):
+            self._journal.disclose(f"{self._name} at {self._caller.host}", seen)
+        return await self._working.run(request, _tracing(self._spans, with_content=about.storable), server, turns)
 
     async def write(self, topic: str, questions: Sequence[str], passages: Sequence[ShownPassage], words: int) -> Draft:
         task = "\n".join(
@@ -127,7 +199,7 @@ class _ModelAuthor:
         self._shown.update(passage.id for passage in passages[:count])
         return output
 
-    def _instructions(self, name: str, **values: int) -> str:
+    def _instructions(self, name: str, **values: int | str) -> str:
         template = (files("footnoted.llm") / "prompts" / f"{name}.md").read_text(encoding="utf-8")
         return template.format(today=self._today.isoformat(), **values)
 
@@ -137,12 +209,12 @@ def _drop_thinking(sentences: list[Sentence]) -> None:
         sentence.text = without_thinking(sentence.text)
 
 
-def _tagged(passage: ShownPassage) -> str:
+def _tagged(passage: ShownPassage, tag: str = "passage") -> str:
     described = {"source": passage.source, "section": passage.section, "published": passage.published}
     attributes = "".join(f' {name}="{_attribute(value)}"' for name, value in described.items() if value)
     # A page must not be able to close its own passage and forge another.
-    text = re.sub(r"<(?=\s*/?\s*passage)", "&lt;", passage.text, flags=re.I)
-    return f'<passage id="{passage.id}"{attributes}>{text}</passage>'
+    text = re.sub(r"<(?=\s*/?\s*(?:passage|excerpt))", "&lt;", passage.text, flags=re.I)
+    return f'<{tag} id="{passage.id}"{attributes}>{text}</{tag}>'
 
 
 def _attribute(value: str) -> str:

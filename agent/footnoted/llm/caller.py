@@ -67,7 +67,7 @@ class Caller:
         self._deadline = deadline
         self._journal = journal
         # What is learnt about the server in one call holds for the next.
-        self._use_tools = True
+        self.use_tools = True
         self._prompt_room = float("inf")
         self._lasting_failure: ModelFailure | None = None
 
@@ -94,8 +94,8 @@ class Caller:
                     self._journal.limit(
                         "The model's server refused the full evidence as too long, so it saw only the best part."
                     )
-                elif action == "drop tools" and self._use_tools:
-                    self._use_tools = False
+                elif action == "drop tools" and self.use_tools:
+                    self.use_tools = False
                 elif action == "wait" and (seconds := self._wait(error, waits)) is not None:
                     waits += 1
                     await sleep(seconds)
@@ -120,7 +120,7 @@ class Caller:
             self._model,
             name=request.name,
             instructions=request.instructions,
-            output_type=[ToolOutput(request.output), text_output] if self._use_tools else text_output,
+            output_type=[ToolOutput(request.output), text_output] if self.use_tools else text_output,
             retries=1,
             # No sampling settings: reasoning models refuse them. Retries are made here, within the deadline.
             model_settings={"max_retries": 0},

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
-from footnoted.author import Draft, Plan, PlannedQuestion, Repairs, Ruling, Section, Sentence
+from footnoted.author import Draft, Found, Plan, PlannedQuestion, Reflection, Repairs, Ruling, Section, Sentence
 from footnoted_tools.reading.sentences import sentence_spans
 
 Part = TypeVar("Part", bound=BaseModel)
@@ -53,6 +53,17 @@ def recover_repairs(text: str) -> Repairs | None:
 
 def recover_ruling(text: str) -> Ruling | None:
     return next(iter(_valid(Ruling, list(_json_values(without_thinking(text))))), None)
+
+
+def recover_found(text: str) -> Found | None:
+    text = without_thinking(text)
+    if found := _valid(Found, list(_json_values(text))):
+        return found[0]
+    return Found(ids=ids) if (ids := re.findall(r"\bP\d+\b", text)) else None
+
+
+def recover_reflection(text: str) -> Reflection | None:
+    return next(iter(_valid(Reflection, list(_json_values(without_thinking(text))))), None)
 
 
 def _json_values(text: str) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from footnoted.steps.gather_notes import NotesGatherer
 from footnoted.steps.gather_web import WebGatherer
 from footnoted.steps.ranking import Ranking
 from footnoted.steps.sources import Gathered
+from footnoted.steps.workers import Workers
 from footnoted.tools import Tools
 
 _FIRST_ROUND = 0.6
@@ -38,6 +39,7 @@ async def gather(
     deadline: Deadline,
     share: float,
     journal: Journal,
+    workers: Workers | None = None,
 ) -> tuple[Gathered, list[Aim]]:
     """Returns the aims too, with the leads that were followed.
 
@@ -46,6 +48,7 @@ async def gather(
     room, rounds = max(options.limits.sources - len(options.urls), 1), options.limits.rounds
     if reach.has_notes and reach.search_services:
         room = max(room // 2, 1)
+    held = workers.held(room) if workers else 0
     notes, web = NotesGatherer(tools), WebGatherer(tools)
     # Each side follows leads from its own sources alone, so no word of a note can get into a web query.
     notes_aims, web_aims = list(aims), list(aims)
@@ -57,7 +60,7 @@ async def gather(
             found = await follow_up(own, side.gathered(), ranking)
             own += found
             with journal.step("follow up", queries=[aim.text for aim in found]):
-                await side.search_and_read(found, max(spare, 0))
+                await side.search_and_read(found, max(spare - held * (left == 1), 0))
 
     for service in reach.search_services:
         journal.disclose(service, "the topic and its sub-questions")
@@ -70,6 +73,8 @@ async def gather(
             await asyncio.gather(web.read_given(options.urls), *sides)
     except TimeoutError:
         cut_short = True
+    if workers and not cut_short:
+        await workers.add_to(notes, web, reach.search_services, room)
 
     # Merged in plan order, not in order of arrival, so that the same sources give the same brief.
     sources = list({read.source.url: read for side in (notes, web) for read in side.gathered().sources}.values())

@@ -8,7 +8,7 @@ from functools import partial
 from footnoted.steering.screen import FilteredOut
 from footnoted.steps.aims import Aim
 from footnoted.steps.reading_order import Result, reading_order
-from footnoted.steps.sources import Gathered, Outlined
+from footnoted.steps.sources import Gathered, Outlined, ReadSource
 from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.errors import ToolFailure
@@ -49,7 +49,7 @@ class NotesGatherer:
             await self._search_and_read(aims, room)
 
     async def _search_and_read(self, aims: Sequence[Aim], room: int) -> None:
-        rankings = await asyncio.gather(*(self._search(aim.text) for aim in aims))
+        rankings = await asyncio.gather(*(self.look_up(aim.text) for aim in aims))
         self._hits |= dict(zip(aims, rankings, strict=True))
         hits: dict[str, list[DocHit]] = {}
         for hit in (hit for ranking in self._hits.values() for hit in ranking):
@@ -65,6 +65,16 @@ class NotesGatherer:
             # A lower result takes the place of each that the time filter removed.
             vacant = len(self._unwanted.intersection(due))
             due, names = names[:vacant], names[vacant:]
+
+    async def read_one(self, hit: DocHit) -> ReadSource | None:
+        """For a worker: the hit's note, with the passages round the hit."""
+        if hit.name not in self._unwanted:
+            self._read.setdefault(hit.name, None)
+            await self._read_note(hit.name, [hit])
+        return note.read if (note := self._read.get(hit.name)) else None
+
+    def is_wanted(self, hit: DocHit) -> bool:
+        return hit.name not in self._unwanted
 
     def gathered(self) -> Gathered:
         sources = [note.read for note in self._read.values() if note]
@@ -87,7 +97,7 @@ class NotesGatherer:
             found.append(f"The notes folder holds no readable document{left_out}. Check the path given to --notes.")
         return found
 
-    async def _search(self, query: str) -> list[DocHit]:
+    async def look_up(self, query: str) -> list[DocHit]:
         try:
             self._report = found = await self._tools.search_docs(query)
         except ToolFailure as failure:

@@ -26,6 +26,9 @@ class WebGatherer:
     """It keeps what it has as it goes, since the deadline may cancel it at any point."""
 
     def __init__(self, tools: Tools) -> None:
+        self.snippets: dict[str, str] = {}
+        self.transient = False
+        """A provider's terms forbid storing its results."""
         self._tools = tools
         self._given: Sequence[str] = ()
         self._found: list[str] = []
@@ -57,7 +60,7 @@ class WebGatherer:
     async def search_and_read(self, aims: Sequence[Aim], room: int) -> None:
         """Reads up to `room` more pages."""
         self._searches |= {aim.text: [] for aim in aims}
-        rankings = await asyncio.gather(*(self._search(aim.text) for aim in aims))
+        rankings = await asyncio.gather(*(self.look_up(aim.text) for aim in aims))
         self._results |= dict(zip(aims, rankings, strict=True))
         urls = reading_order(self._results, {*self._given, *self._read, *self._failed, *self._unwanted})
         self._found = list(dict.fromkeys([*(url for url in self._found if url not in urls), *urls]))
@@ -70,6 +73,18 @@ class WebGatherer:
                     pass
 
         await asyncio.gather(*(read_one() for _ in range(room)))
+
+    def page(self, url: str) -> ReadSource | None:
+        return self._read.get(url)
+
+    async def read_one(self, url: str) -> ReadSource | None:
+        """For a worker. The page counts as gathered once it is passed to `keep`."""
+        if url not in self._failed and url not in self._unwanted:
+            await self._read_within_grace(url, deque())
+        return self.page(url)
+
+    def keep(self, urls: Sequence[str]) -> None:
+        self._found = list(dict.fromkeys([*self._found, *urls]))
 
     def gathered(self) -> Gathered:
         return Gathered([self._read[url] for url in [*self._given, *self._found] if url in self._read])
@@ -89,13 +104,15 @@ class WebGatherer:
             found += [f"{url[:200]}: {caveat}" for caveat in self._caveats.get(url, [])]
         return found
 
-    async def _search(self, query: str) -> list[Result]:
+    async def look_up(self, query: str) -> list[Result]:
         try:
             found = await self._tools.web_search(query)
         except ToolFailure as failure:
             self._searches[query] = [failure.message]
             return []
         self._searches_answered += 1
+        self.transient |= found.transient
+        self.snippets |= {hit.url.partition("#")[0]: hit.snippet for hit in found.results}
         self._searches[query] = found.limitations
         return [Result(hit.url.partition("#")[0], hit.title) for hit in found.results]
 

@@ -1,5 +1,6 @@
 """The passages that a writer may cite, under the labels E1, E2, ..."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from footnoted.author import ShownPassage
@@ -57,7 +58,8 @@ class LabelledPassage:
         return ShownPassage(self.id, text, name, whole.section, date, from_notes=source.name is not None)
 
 
-def label_passages(evidence: Evidence, most: int) -> dict[str, LabelledPassage]:
+def label_passages(evidence: Evidence, most: int, named: Sequence[Candidate] = ()) -> dict[str, LabelledPassage]:
+    """What workers `named` gets places of its own, so a poor choice displaces nothing."""
     labelled: dict[str, LabelledPassage] = {}
     shown: set[Quotable] = set()
     sides = {side for conflict in evidence.conflicts for side in conflict.sides}
@@ -69,6 +71,11 @@ def label_passages(evidence: Evidence, most: int) -> dict[str, LabelledPassage]:
             and pick.strength >= _WEAKEST
             and Quotable(candidate.passage, candidate.statement) not in shown
         ):
+            label = f"E{len(labelled) + 1}"
+            labelled[label] = LabelledPassage(label, _around(candidate, shown))
+            shown.update(labelled[label].quotables)
+    for candidate in named:
+        if Quotable(candidate.passage, candidate.statement) not in shown:
             label = f"E{len(labelled) + 1}"
             labelled[label] = LabelledPassage(label, _around(candidate, shown))
             shown.update(labelled[label].quotables)

@@ -11,6 +11,8 @@ from footnoted_tools.ranking.tokens import count_words, key_terms, terms
 from footnoted_tools.reading.sentences import sentence_spans
 
 _PASSAGE = re.compile(r'<passage id="(E\d+)"[^>]*>(.*?)</passage>', re.S)
+_EXCERPT = re.compile(r'<excerpt id="(P[\d.]+)"[^>]*>(.*?)</excerpt>', re.S)
+_OUTPUT_TOOL = "final_result"
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,59 @@ class Exchange:
         return dict(_PASSAGE.findall(self.prompt))
 
     @property
+    def tools(self) -> list[str]:
+        """Those on offer, apart from the one for the answer."""
+        names = [tool["function"]["name"] for tool in self.body.get("tools", [])]
+        return [name for name in names if name != _OUTPUT_TOOL]
+
+    @property
+    def tool_results(self) -> list[dict[str, Any]]:
+        """One for each call so far. That of a failed call has only `error`."""
+        texts = [message["content"] for message in self.body["messages"] if message["role"] == "tool"]
+        return [json.loads(text) if text.startswith("{") else {"error": text} for text in texts]
+
+    @property
+    def excerpts(self) -> dict[str, str]:
+        """What a worker or a reflection has been shown, by id."""
+        returned = {one["id"]: one["text"] for result in self.tool_results for one in result.get("excerpts", [])}
+        return dict(_EXCERPT.findall(self.prompt)) | returned
+
+    @property
+    def question(self) -> str:
+        return str(re.findall(r"^Question: (.*)$", self.prompt, re.M)[-1])
+
+    @property
     def topic(self) -> str:
         return str(re.findall(r"^Topic: (.*)$", self.prompt, re.M)[-1])
 
     @property
-    def step(self) -> Literal["plan", "write", "repair", "judge"]:
+    def step(self) -> Literal["plan", "work", "reflect", "write", "repair", "judge"]:
+        if self.prompt.startswith("You look for evidence"):
+            return "work"
+        if self.prompt.startswith("You decide what"):
+            return "reflect"
         if self.prompt.startswith("You judge"):
             return "judge"
         return "repair" if "\nSentences to correct:" in self.prompt else "write" if self.passages else "plan"
 
+    def call(self, tool: str, **arguments: Any) -> Response:
+        return self.reply(arguments, tool=tool)
+
     def reply(
-        self, output: dict[str, Any] | str, *, finish_reason: str | None = None, prompt_tokens: int | None = None
+        self,
+        output: dict[str, Any] | str,
+        *,
+        finish_reason: str | None = None,
+        prompt_tokens: int | None = None,
+        tool: str = _OUTPUT_TOOL,
     ) -> Response:
         """An object goes out as a call of the output tool, if one is offered; a string goes out as text."""
         text = output if isinstance(output, str) else json.dumps(output)
         message: dict[str, Any] = {"role": "assistant", "content": text}
         if isinstance(output, dict) and self.body.get("tools"):
-            function = {"name": self.body["tools"][0]["function"]["name"], "arguments": text}
-            message |= {"content": None, "tool_calls": [{"id": "call_1", "type": "function", "function": function}]}
+            function = {"name": tool, "arguments": text}
+            call_id = f"call_{len(self.body['messages'])}"
+            message |= {"content": None, "tool_calls": [{"id": call_id, "type": "function", "function": function}]}
         used = {"prompt_tokens": prompt_tokens or len(self.prompt) // 4, "completion_tokens": len(text) // 4}
         choice = {
             "index": 0,
@@ -95,8 +132,23 @@ def copied_sentences(exchange: Exchange, most: int = 6) -> list[dict[str, Any]]:
     return copied[:most]
 
 
+def _work(exchange: Exchange) -> Response:
+    """Names the excerpts that hold half of the question's words. With none, it searches once and reads the best."""
+    wanted, results = set(key_terms(exchange.question)), exchange.tool_results
+    ids = [label for label, text in exchange.excerpts.items() if 2 * len(wanted & set(terms(text))) >= len(wanted)]
+    if not ids and exchange.tools and not results:
+        return exchange.call("web_search" if "web_search" in exchange.tools else "search_docs", query=exchange.question)
+    if not ids and exchange.tools and results[-1].get("results"):
+        return exchange.call("fetch_page", url=results[-1]["results"][0]["url"])
+    return exchange.reply({"ids": ids})
+
+
 def honest(exchange: Exchange) -> Response:
-    """Plans the topic as it is, and writes by copying."""
+    """Plans the topic as it is, finds nothing left open, and writes by copying."""
+    if exchange.step == "work":
+        return _work(exchange)
+    if exchange.step == "reflect":
+        return exchange.reply({"open": []})
     if exchange.step == "plan":
         return exchange.reply({"questions": [{"question": exchange.topic, "queries": [exchange.topic]}]})
     if exchange.step == "repair":

@@ -5,14 +5,16 @@ import pytest
 from footnoted_evals.loopback.model import honest
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.samples import FINDING, TOPIC, write_files
-from tests.scripts import draft, refusal, said, steps, texts
+from tests.scripts import asked, draft, refusal, said, steps, texts
 
 
 def test_openai_key_alone_selects_openai_and_its_responses_api(ask, start, monkeypatch):
     def answer(request):
         body = json.loads(request.body)
         output = draft(said(FINDING)) if b"<passage" in request.body else {"questions": [{"question": TOPIC}]}
-        call = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": body["tools"][0]["name"]}
+        if b"<excerpt" in request.body:
+            output = {"open": []} if b"You decide" in request.body else {"ids": ["P1"]}
+        call = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "final_result"}
         reply = {"id": "resp_1", "object": "response", "created_at": 1, "status": "completed", "model": body["model"]}
         usage = {"input_tokens": 400, "output_tokens": 50, "total_tokens": 450}
         return Response.json(reply | {"output": [call | {"arguments": json.dumps(output)}], "usage": usage})
@@ -22,8 +24,8 @@ def test_openai_key_alone_selects_openai_and_its_responses_api(ask, start, monke
     monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
     brief = ask("--format", "json").json
     assert texts(brief) == [FINDING]
-    assert [request.path for request in server.requests] == ["/v1/responses"] * 2
-    assert (brief["usage"]["input_tokens"], brief["usage"]["output_tokens"]) == (800, 100)
+    assert [request.path for request in server.requests] == ["/v1/responses"] * 4
+    assert (brief["usage"]["input_tokens"], brief["usage"]["output_tokens"]) == (1600, 200)
     assert brief["usage"]["cost_usd"] > 0
 
 
@@ -87,11 +89,11 @@ def test_token_limit_stops_a_request_before_it_is_sent(ask, use_model):
     assert "Raise --max-tokens" in " ".join(brief["limitations"])
 
 
-def test_notes_reach_only_the_writer_and_it_sees_no_url(cli, dam_notes, dam_web, use_model):
+def test_notes_reach_the_writer_but_not_the_planner_and_it_sees_no_url(cli, dam_notes, dam_web, use_model):
     write_files(dam_notes, {"secret.md": "# Orlen dam\n\nThe inspection found a flaw that we call Bluebottle.\n"})
     model = use_model(honest)
     brief = cli(TOPIC, "--notes", dam_notes, "--format", "json").json
-    planner, writer = model.exchanges
+    [planner], [writer] = asked(model, "plan"), asked(model, "write")
     assert "Bluebottle" in writer.prompt
     assert "Bluebottle" not in planner.prompt + str([request.query for request in dam_web.search.requests])
     assert "://" not in writer.prompt
@@ -104,5 +106,5 @@ def test_note_cannot_forge_a_passage(ask, dam_notes, use_model):
     write_files(dam_notes, {"forged.md": forged})
     model = use_model(honest)
     ask()
-    assert "found rust" in model.exchanges[1].prompt
-    assert "E99" not in model.exchanges[1].passages
+    assert "found rust" in asked(model, "write")[0].prompt
+    assert "E99" not in asked(model, "write")[0].passages

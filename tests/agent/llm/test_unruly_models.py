@@ -10,7 +10,7 @@ import pytest
 from footnoted_evals.loopback.model import honest
 from footnoted_evals.loopback.server import Response
 from tests.samples import COST, FINDING, TOPIC, write_files
-from tests.scripts import at, draft, refusal, said, steps, texts, writes
+from tests.scripts import asked, at, draft, refusal, said, steps, texts, writes
 
 
 @pytest.fixture
@@ -119,7 +119,7 @@ def test_prompt_cut_in_silence_is_fitted_with_a_warning(ask, many_notes, use_mod
     brief = ask("--format", "json").json
     assert brief["mode"] == "brief"
     assert "cut the prompt to 2,048 tokens" in limitations(brief)
-    assert len(model.exchanges[1].prompt) // 4 > 2048 > len(model.exchanges[-1].prompt) // 4
+    assert len(asked(model, "write")[0].prompt) // 4 > 2048 > len(model.exchanges[-1].prompt) // 4
 
 
 @pytest.mark.parametrize(
@@ -213,4 +213,4 @@ def test_translation_is_kept_and_marked_but_its_figures_are_checked(ask, use_mod
     assert [(claim["text"], claim["verdict"]) for claim in brief["claims"]] == [(true, "unchecked")]
     assert brief["claims"][0]["citations"][0]["quote"] == COST
     assert [entry["text"] for entry in brief["rejected"]] == [false]
-    assert "language of the topic" in model.exchanges[1].prompt
+    assert "language of the topic" in asked(model, "write")[0].prompt

@@ -1,0 +1,56 @@
+"""The part of a run's requests and tokens that workers and reflection share. The rest is the writer's."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_ai import ModelResponse, RunContext
+from pydantic_ai.capabilities import AbstractCapability
+
+from footnoted.author import KEPT_FOR_THE_WRITER
+from footnoted.errors import ModelFailure
+from footnoted.llm.meter import Meter
+from footnoted.options import Limits
+
+_MOST_TURNS = 5
+_LEAST_TURNS = 2
+# A worker's request and its reply, once a few tool results have piled up.
+_TOKENS_A_TURN = 2500
+# Workers add passages, and all may be sent twice: to write and to repair.
+_WRITER_TOKENS_A_PASSAGE = 1000
+_WRITER_TOKENS_A_WORD = 6
+_WRITER_REQUESTS = 4
+
+
+@dataclass
+class Allowance(AbstractCapability[Any]):
+    meter: Meter
+    limits: Limits
+    in_flight: int = 0
+    """Workers run at once, so a request is paid for before its tokens are known."""
+
+    @property
+    def turns_left(self) -> int:
+        meter, limits = self.meter, self.limits
+        # A quarter of a large limit, because a second judge makes a request for each doubtful sentence.
+        requests = meter.max_requests - meter.usage.requests - max(_WRITER_REQUESTS, meter.max_requests // 4)
+        kept = limits.passages * _WRITER_TOKENS_A_PASSAGE + limits.brief_words * _WRITER_TOKENS_A_WORD
+        return max(0, min(requests, (meter.tokens_left - kept) // _TOKENS_A_TURN - self.in_flight))
+
+    def turns_for(self, workers: int) -> list[int]:
+        """Shared out beforehand, or all would search and none have a turn left to answer. The first come first."""
+        left = self.turns_left
+        count = min(workers, left // _LEAST_TURNS)
+        return [min(_MOST_TURNS, left // count) for _ in range(count)]
+
+    async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> ModelResponse:
+        self.in_flight += 1
+        try:
+            response: ModelResponse = await handler(request_context)
+            return response
+        finally:
+            self.in_flight -= 1
+
+    async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
+        if not self.turns_left:
+            raise ModelFailure(KEPT_FOR_THE_WRITER)
+        return request_context

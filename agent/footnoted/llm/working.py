@@ -1,0 +1,98 @@
+"""Runs a worker or a reflection. They are optional: nothing is retried, and no failure carries over to the writer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from pydantic_ai import Agent, RunContext, TextOutput, ToolOutput
+from pydantic_ai.capabilities import AbstractCapability
+from pydantic_ai.exceptions import AgentRunError, ModelHTTPError, UsageLimitExceeded, UserError
+from pydantic_ai.messages import ModelRequest, ModelResponse, RetryPromptPart, ToolCallPart, ToolReturnPart
+from pydantic_ai.models import Model
+from pydantic_ai.toolsets import AbstractToolset
+from pydantic_ai.usage import UsageLimits
+
+from footnoted.errors import ModelFailure
+from footnoted.llm.allowance import Allowance
+from footnoted.llm.caller import Output, Request
+from footnoted.llm.failures import as_failure, remedy
+from footnoted.llm.meter import CutOff
+from footnoted.llm.models import host_of
+from footnoted_tools.threads import in_thread
+from footnoted_tools.tool_groups.protocol import Server
+
+_UNUSABLE = "Its answer was not in the form asked for. Try a stronger model."
+
+
+@dataclass
+class Working:
+    model: Model
+    key_variable: str
+    allowance: Allowance
+
+    async def run(
+        self, request: Request[Output], tracing: AbstractCapability[Any], server: Server | None = None, turns: int = 1
+    ) -> Output:
+        def from_text(text: str) -> Output:
+            return _required(request.recover, text)
+
+        agent: Agent[None, Output] = Agent(
+            self.model,
+            name=request.name,
+            instructions=request.instructions,
+            output_type=[ToolOutput(request.output), TextOutput(from_text)],
+            toolsets=[await _toolset(server, turns)] if server else [],
+            retries={"tools": 1, "output": 0},
+            model_settings={"max_retries": 0},
+            capabilities=[self.allowance, self.allowance.meter, tracing],
+        )
+        try:
+            limits = UsageLimits(request_limit=turns)
+            return (await agent.run(request.prompt(len(request.passages)), usage_limits=limits)).output
+        except CutOff as cut:
+            return _required(request.recover, cut.text)
+        except UsageLimitExceeded as error:
+            raise ModelFailure("It used up its turns with no answer. Try a stronger model.") from error
+        except AgentRunError as error:
+            if isinstance(error, ModelHTTPError) and remedy(error) == "drop tools":
+                raise ModelFailure("Its server does not support tools.") from error
+            raise as_failure(error, host_of(self.model), self.key_variable) from error
+        except UserError as error:
+            raise ModelFailure(f"The model cannot be used as it is set up. {error}") from error
+
+
+def _required(recover: Callable[[str], Output | None], text: str) -> Output:
+    if (output := recover(text)) is None:
+        raise ModelFailure(_UNUSABLE)
+    return output
+
+
+async def _toolset(server: Server, turns: int) -> AbstractToolset[None]:
+    # The import takes half a second, which a run without workers is spared.
+    await in_thread(lambda: import_module("pydantic_ai.mcp"))
+    from pydantic_ai.mcp import MCPToolset
+
+    toolset: MCPToolset[None] = MCPToolset(server, id="sources", tool_error_behavior="failed")
+    # With no tool on offer, all that a worker can do is answer.
+    return toolset.filtered(lambda ctx, tool: ctx.run_step < turns and not _is_stuck(ctx))
+
+
+def _is_stuck(ctx: RunContext[None]) -> bool:
+    """It has made the same call twice, or two that were refused as malformed."""
+    calls = [
+        (part.tool_name, part.args_as_json_str())
+        for message in ctx.messages
+        if isinstance(message, ModelResponse)
+        for part in message.parts
+        if isinstance(part, ToolCallPart)
+    ]
+    refused = [
+        part
+        for message in ctx.messages
+        if isinstance(message, ModelRequest)
+        for part in message.parts
+        if isinstance(part, RetryPromptPart)
+        or (isinstance(part, ToolReturnPart) and part.outcome == "failed" and "INVALID_ARGUMENT" in str(part.content))
+    ]
+    return len(set(calls)) < len(calls) or len(refused) > 1
