@@ -105,6 +105,8 @@ class Brief(BaseModel):
     schema_version: Literal[1] = 1
     run_id: str
     topic: str
+    follows: str | None = None
+    """The id of the run that this one builds on."""
     status: Literal["answered", "partial", "no_evidence"]
     mode: Literal["brief", "dossier"]
     model: str | None = None

@@ -36,6 +36,20 @@ class Deadline:
                 wait.reschedule(0)
 
     @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """The block's time does not count. Raises `TimeoutError` on an interrupt."""
+        if self.interrupted:
+            raise TimeoutError
+        began = time.monotonic()
+        async with asyncio.timeout(None) as wait:
+            self._waits.add(wait)
+            try:
+                yield
+            finally:
+                self._waits.discard(wait)
+                self._started += time.monotonic() - began
+
+    @asynccontextmanager
     async def share(self, fraction: float = 1.0) -> AsyncIterator[None]:
         """Raise `TimeoutError` when the block has used that part of the time left, or on an interrupt."""
         if not self.remaining:

@@ -52,6 +52,9 @@ class Options:
     time_range: str | None = None
     since: str | None = None
     until: str | None = None
+    plan: bool | tuple[str, ...] = False
+    """True asks the user to review the sub-questions. Or the user's own."""
+    follow_up: str | None = None
 
     def __post_init__(self) -> None:
         if self.depth not in LIMITS:

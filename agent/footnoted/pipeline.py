@@ -14,7 +14,7 @@ from footnoted.steps.disagreements import disagreements, fitting, with_sides, wo
 from footnoted.steps.dossier import write_dossier
 from footnoted.steps.gather import Reach, gather
 from footnoted.steps.labels import label_passages
-from footnoted.steps.plan import SubQuestion, plan
+from footnoted.steps.plan import SubQuestion
 from footnoted.steps.ranking import Ranking
 from footnoted.steps.select import Evidence, select
 from footnoted.steps.statuses import statuses
@@ -42,10 +42,10 @@ async def run_pipeline(
     deadline: Deadline,
     journal: Journal,
 ) -> Brief:
-    topic, limits = record.topic, options.limits
+    topic, limits = reach.course.topic, options.limits
 
     with journal.step("plan") as span:
-        planned = await plan(topic, limits.questions, author, deadline, journal)
+        planned = await reach.course.plan(author, deadline, journal)
         aims = aims_of(topic, planned)
         span.set_attribute("queries", [aim.text for aim in aims])
 
@@ -58,6 +58,7 @@ async def run_pipeline(
 
     journal.report(f"Read {counted(len(gathered.sources), 'source')}")
     with journal.step("select"):
+        planned = reach.course.local_questions(planned)
         reranker = await ranking.reranker()
         record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(reranker)]
         evidence = await in_thread(lambda: select(topic, planned, aims, gathered, reranker, ranking.scale))
@@ -100,7 +101,8 @@ async def run_pipeline(
     complete = all(question.status not in ("not_found", "blocked") for question in questions)
     return Brief(
         run_id=record.run_id,
-        topic=topic,
+        topic=record.topic,
+        follows=reach.course.earlier.run_id if reach.course.earlier else None,
         status="no_evidence" if not written.claims else "answered" if complete else "partial",
         mode="brief" if by_model else "dossier",
         questions=questions,

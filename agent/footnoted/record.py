@@ -25,6 +25,14 @@ class DraftedSentence(BaseModel):
     kept: bool
 
 
+class Subject(BaseModel):
+    """What a follow-up question was taken to be about."""
+
+    text: str
+    is_private: bool
+    """It is from the topic of a run that did not search the web."""
+
+
 class RunRecord(BaseModel):
     format_version: Literal[1] = 1
     run_id: str
@@ -34,7 +42,10 @@ class RunRecord(BaseModel):
     options: dict[str, object] = {}
     rankers: list[str] = ["bm25"]
     checker: str | None = None
+    subject: Subject | None = None
     reads: list[Read] = []
+    page_starts: dict[str, list[int]] = {}
+    """Of each PDF that was read, by hash, so that a follow-up can cite its pages."""
     draft: list[DraftedSentence] = []
     brief: Brief | None = None
     error: str | None = None

@@ -22,6 +22,8 @@ from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord
 from footnoted.runs import RunStore
 from footnoted.settings import Settings, without_credentials
+from footnoted.steering.course import Course
+from footnoted.steering.earlier import load_earlier
 from footnoted.steering.screen import Screen
 from footnoted.steps.checking import Checking
 from footnoted.steps.gather import Reach
@@ -57,6 +59,8 @@ async def research(
     time_range: str | None = None,
     since: str | date | None = None,
     until: str | date | None = None,
+    plan: bool | str | Iterable[str] = False,
+    follow_up: str | None = None,
     progress: Progress | None = None,
 ) -> Brief:
     """Research a topic and store the run. The keywords are the options of the `research` command.
@@ -80,6 +84,8 @@ async def research(
         time_range=time_range,
         since=None if since is None else str(since),
         until=None if until is None else str(until),
+        plan=plan if isinstance(plan, bool) else tuple(plan.splitlines() if isinstance(plan, str) else plan),
+        follow_up=follow_up,
     )
     topic = checked_topic(topic)
     async with Researcher(options, progress=progress) as researcher:
@@ -103,9 +109,10 @@ class Researcher:
         self.interrupted = False
         self._options = options
         self._settings = settings = settings or Settings.load(options)
-        if not (options.web or options.urls or settings.tools.notes):
+        if not (options.web or options.urls or settings.tools.notes or options.follow_up is not None):
             raise UsageError("With --no-web there is nothing to read. Add --notes DIR or --url URL.")
         self.store = RunStore(settings.tools.home)
+        self._earlier = None if options.follow_up is None else load_earlier(self.store, options.follow_up)
         self._feedback = FeedbackStore(settings.tools.home) if use_feedback else None
         self._progress = progress or (lambda message: None)
         self._tracer = Tracer(settings)
@@ -139,6 +146,7 @@ class Researcher:
             "notes": [folder.as_uri() for folder in self._settings.tools.notes],
             "urls": [without_credentials(url) for url in options.urls],
             "model": self._settings.model.name if self._settings.model else "none",
+            "follow_up": self._earlier and self._earlier.run_id,
             **self._settings.filters.as_options(),
         }
         topic, started_at = checked_topic(topic), self._services.clock()
@@ -162,6 +170,8 @@ class Researcher:
                 return record.brief
             except (Interrupted, asyncio.CancelledError):
                 record.state = "interrupted"
+                # Quitting at the plan ends a batch too.
+                self.interrupted |= deadline.interrupted
                 raise
             except FootnotedError as error:
                 record.error = self._settings.redact(str(error))
@@ -180,7 +190,9 @@ class Researcher:
         searches = [one.label for one in self._services.providers if options.web and is_of_use(one, sites)]
         if options.web and not searches:
             journal.limit("The web was not searched: no search provider covers the sites that the filter allows.")
-        reach = Reach(bool(settings.tools.notes), searches)
+        reach = Reach(
+            bool(settings.tools.notes), searches, Course(record, options, self._earlier, settings.tools.notes)
+        )
         scale = 2 if options.depth == "deep" else 1
         with closing(Ranking(record.topic, self._services.reranker, scale, deadline, journal)) as ranking:
             async with connected(self._server) as client, self._author(options, deadline, journal) as author:

@@ -48,6 +48,8 @@ class Tools:
         Reading a source that the `screen` leaves out raises `FilteredOut`.
         """
         self.screen = screen or Screen(Filters(), date.min)
+        self.stored_pages: dict[str, PageWindow] = {}
+        """An earlier run's, by URL. They are not fetched again."""
         self._client = client
         self._journal = journal
         self._record = record
@@ -69,20 +71,21 @@ class Tools:
             on_queued(progress)
 
         try:
-            page = await self._read_whole(PageWindow, "fetch_page", progress, url=url, format="readable")
+            stored = self.stored_pages.get(url)
+            page = stored or await self._read_whole(PageWindow, "fetch_page", progress, url=url, format="readable")
         except ToolFailure as failure:
             if failure.details.get("filter") == "site":
                 raise self.screen.left_out_by_site(url) from failure
             raise
         self.screen.require_date(url, page.final_url, page.published or page.modified)
-        self._log_read(page.final_url, page.sha256, page.content)
+        self.log_read(page)
         return page
 
     async def read_doc(self, name: str) -> DocWindow:
         """The whole note."""
         note = await self._read_whole(DocWindow, "read_doc", name=name)
         self.screen.require_date(note.url, note.url, note.published or note.modified)
-        self._log_read(note.url, note.sha256, note.content)
+        self.log_read(note)
         return note
 
     async def _read_whole(
@@ -96,10 +99,12 @@ class Tools:
             raise ToolFailure("DOC_UNREADABLE", "It changed while it was being read. Run again.", retryable=True)
         return windows[0].model_copy(update={"content": text, "truncated": False, "next_index": None})
 
-    def _log_read(self, url: str, sha256: str, text: str) -> None:
+    def log_read(self, whole: PageWindow | DocWindow) -> None:
         if self._record:
-            self._record.reads.append(Read(url=url, sha256=sha256))
-            self._record.texts[sha256] = text
+            url = whole.url if isinstance(whole, DocWindow) else whole.final_url
+            self._record.reads.append(Read(url=url, sha256=whole.sha256))
+            self._record.texts[whole.sha256] = whole.content
+            self._record.page_starts |= {whole.sha256: whole.page_starts} if whole.page_starts else {}
 
     async def _call(
         self, kind: type[Result], tool: str, progress: ProgressFnT | None = None, **arguments: Any

@@ -14,12 +14,13 @@ from footnoted.brief import Brief
 from footnoted.cli.arguments import run_options
 from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, progress_of, tell
 from footnoted.cli.stored import print_brief
-from footnoted.errors import FootnotedError
+from footnoted.errors import FootnotedError, UsageError
 from footnoted.options import checked_topic
 from footnoted.pipeline import NO_MODEL
 from footnoted.render.markdown import render_markdown
 from footnoted.render.text import escaped
 from footnoted.researcher import Researcher
+from footnoted.steering.review import at_terminal
 from footnoted_tools.reading.formats import read_text_file
 
 
@@ -36,6 +37,8 @@ def ask(parsed: argparse.Namespace) -> int:
 
 
 def batch(parsed: argparse.Namespace) -> int:
+    if parsed.plan and not at_terminal():
+        raise UsageError("In a batch, --plan needs a terminal, since each topic has a plan of its own. Leave it out.")
     topics, output = _read_topics(parsed.file), Output(parsed.output)
 
     async def run() -> int:

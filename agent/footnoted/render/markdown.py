@@ -202,6 +202,7 @@ def _tally(brief: Brief) -> str:
     made += [counted(usage.input_tokens + usage.output_tokens, "token")] * bool(usage.requests)
     made += [f"${usage.cost_usd:.4f}"] if usage.cost_usd else []
     parts.append(f"{', '.join([*made, f'{usage.seconds:.1f} s'])}. Run {brief.run_id}.")
+    parts += [f"It follows run {escaped(brief.follows)}."] if brief.follows else []
     return " ".join(parts)
 
 

@@ -48,6 +48,10 @@ class Screen:
                 kept.append(hit)
         return kept
 
+    def require_site(self, url: str) -> None:
+        if not self._sites.for_page(url).admits(url):
+            raise self.left_out_by_site(url)
+
     def left_out_by_site(self, url: str) -> FilteredOut:
         self._by_site.add(url)
         return FilteredOut("on a site that the filters leave out, or it redirects to one")

@@ -42,7 +42,8 @@ class Aim:
 def aims_of(topic: str, questions: Sequence[SubQuestion]) -> list[Aim]:
     aims = [Aim(as_query(topic), Kind.TOPIC)]
     for number, question in enumerate(questions):
-        kind = Kind.TOPIC if question.by_model else Kind.PART if question.is_item else Kind.QUESTION
+        stands_alone = question.by_model or question.by_user
+        kind = Kind.TOPIC if stands_alone else Kind.PART if question.is_item else Kind.QUESTION
         aims += [Aim(query, kind, number) for query in question.queries]
         aims += [
             Aim(as_query(clause), Kind.PART, number)

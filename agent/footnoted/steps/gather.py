@@ -9,6 +9,8 @@ from footnoted.deadline import Deadline
 from footnoted.errors import Interrupted, RunFailed
 from footnoted.journal import Journal
 from footnoted.options import Options
+from footnoted.steering.course import Course
+from footnoted.steering.earlier import CarriedSources
 from footnoted.steps.aims import Aim
 from footnoted.steps.follow_up import follow_up
 from footnoted.steps.gather_notes import NotesGatherer
@@ -28,6 +30,7 @@ class Reach:
     has_notes: bool
     search_services: Sequence[str]
     """Empty when the web is not searched."""
+    course: Course
 
 
 async def gather(
@@ -45,16 +48,18 @@ async def gather(
 
     `share` is the part of the remaining time to use. When it runs out, what has been read so far is returned.
     """
-    room, rounds = max(options.limits.sources - len(options.urls), 1), options.limits.rounds
+    course, most, rounds = reach.course, options.limits.sources, options.limits.rounds
+    carried = CarriedSources(course.earlier, course.notes, tools, options.urls)
+    room = max(most - len(options.urls) - min(len(carried), most // 2), 1)
     if reach.has_notes and reach.search_services:
         room = max(room // 2, 1)
     held = workers.held(room) if workers else 0
     notes, web = NotesGatherer(tools), WebGatherer(tools)
     # Each side follows leads from its own sources alone, so no word of a note can get into a web query.
-    notes_aims, web_aims = list(aims), list(aims)
+    notes_aims, web_aims = course.local_aims(aims), list(aims)
 
     async def explore(side: NotesGatherer | WebGatherer, own: list[Aim]) -> None:
-        await side.search_and_read(aims, math.ceil(room * _FIRST_ROUND) if rounds else room)
+        await side.search_and_read([*own], math.ceil(room * _FIRST_ROUND) if rounds else room)
         for left in range(rounds, 0, -1):
             spare = (room - len(side.gathered().sources) + len(options.urls) * (side is web)) // left
             found = await follow_up(own, side.gathered(), ranking)
@@ -70,7 +75,7 @@ async def gather(
         async with deadline.share(share):
             sides = [explore(notes, notes_aims)] if reach.has_notes else []
             sides += [explore(web, web_aims)] if reach.search_services else []
-            await asyncio.gather(web.read_given(options.urls), *sides)
+            await asyncio.gather(web.read_given(options.urls), carried.refresh_notes(), *sides)
     except TimeoutError:
         cut_short = True
     if workers and not cut_short:
@@ -78,6 +83,7 @@ async def gather(
 
     # Merged in plan order, not in order of arrival, so that the same sources give the same brief.
     sources = list({read.source.url: read for side in (notes, web) for read in side.gathered().sources}.values())
+    sources = await carried.joined(sources, notes_aims[0].text, most)
     for number, read in enumerate(sources, 1):
         read.source.id = f"S{number}"
     if not sources and cut_short:
@@ -89,10 +95,10 @@ async def gather(
 
     if cut_short:
         journal.limit(f"Reading stopped early, because {deadline.cause}. {deadline.advice}")
-    for limitation in [*notes.limitations(), *web.limitations()]:
+    for limitation in [*carried.limitations(), *notes.limitations(), *web.limitations()]:
         journal.limit(limitation)
     if web.asked_sites:
         journal.disclose("The sites of the pages fetched", "a request for each page")
     blocked = cut_short or web.search_failed or (not sources and (web.pages_failed or notes.failed))
-    followed = list(dict.fromkeys([*notes_aims, *web_aims]))
+    followed = list(dict.fromkeys([*notes_aims, *course.local_aims(web_aims)]))
     return Gathered(sources, blocked, notes.passage_count, notes.term_counts, [*notes.rankers]), followed

@@ -62,7 +62,8 @@ class WebGatherer:
         self._searches |= {aim.text: [] for aim in aims}
         rankings = await asyncio.gather(*(self.look_up(aim.text) for aim in aims))
         self._results |= dict(zip(aims, rankings, strict=True))
-        urls = reading_order(self._results, {*self._given, *self._read, *self._failed, *self._unwanted})
+        known = {*self._given, *self._read, *self._failed, *self._unwanted, *self._tools.stored_pages}
+        urls = reading_order(self._results, known)
         self._found = list(dict.fromkeys([*(url for url in self._found if url not in urls), *urls]))
         waiting, slots = deque(urls), asyncio.Semaphore(_MAX_PARALLEL)
 

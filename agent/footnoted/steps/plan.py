@@ -29,6 +29,7 @@ class SubQuestion:
     text: str
     queries: tuple[str, ...]
     by_model: bool = False
+    by_user: bool = False
     is_item: bool = False
     """One of the things that the topic compares or lists. Its text is only that thing's name."""
 

@@ -1,0 +1,90 @@
+"""The plan of a run, as the user steers it: by editing it, or by following up an earlier run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from footnoted.author import Author
+from footnoted.deadline import Deadline
+from footnoted.errors import Interrupted
+from footnoted.journal import Journal
+from footnoted.options import Options
+from footnoted.record import RunRecord, Subject
+from footnoted.steering.review import checked_questions, reviewed
+from footnoted.steering.subject import leans_on, subject_of, with_subject
+from footnoted.steps.aims import Aim
+from footnoted.steps.plan import SubQuestion, as_query, plan, plan_by_rule
+
+
+class Course:
+    """`topic` and what `plan` returns may leave the machine. What the `local_` methods return may not."""
+
+    def __init__(
+        self, record: RunRecord, options: Options, earlier: RunRecord | None = None, notes: Sequence[Path] = ()
+    ) -> None:
+        self.earlier, self.notes = earlier, notes
+        self._asked, self._options = record.topic, options
+        self._own_queries: set[str] = set()
+        subject = _subject(earlier) if earlier else None
+        record.subject = self._subject = subject if subject and leans_on(record.topic, subject.text) else None
+        is_public = self._subject is not None and not self._subject.is_private
+        self.topic = with_subject(record.topic, subject.text) if subject and is_public else record.topic
+
+    async def plan(self, author: Author | None, deadline: Deadline, journal: Journal) -> list[SubQuestion]:
+        wanted, most, subject = self._options.plan, self._options.limits.questions, self._subject
+        if subject:
+            journal.limit(_taken_as(subject, leaves_the_machine=self._options.web or author is not None))
+        if not isinstance(wanted, bool) and (given := checked_questions(wanted)):
+            return self._own(given, [])
+        # Without its subject, a model could only guess at the question.
+        planned = await plan(self.topic, most, None if subject and subject.is_private else author, deadline, journal)
+        if self.topic != self._asked:
+            is_by_rule = not any(question.by_model for question in planned)
+            planned = self.local_questions(plan_by_rule(self._asked, most) if is_by_rule else planned)
+        if wanted is not True:
+            return planned
+        shown = [question.text for question in planned]
+        try:
+            async with deadline.paused():
+                chosen = await reviewed(shown)
+        except TimeoutError:
+            chosen = None
+        if chosen is None:
+            deadline.interrupt()
+            raise Interrupted("Stopped at the plan. Nothing was searched.")
+        return planned if chosen == shown else self._own(chosen, planned)
+
+    def local_questions(self, questions: Sequence[SubQuestion]) -> list[SubQuestion]:
+        return [replace(one, queries=tuple(map(self._local, one.queries))) for one in questions]
+
+    def local_aims(self, aims: Sequence[Aim]) -> list[Aim]:
+        return list(dict.fromkeys(aim if aim.lead else replace(aim, text=self._local(aim.text)) for aim in aims))
+
+    def _local(self, query: str) -> str:
+        if self._subject is None or query in self._own_queries:
+            return query
+        return as_query(with_subject(query, self._subject.text))
+
+    def _own(self, texts: Sequence[str], planned: Sequence[SubQuestion]) -> list[SubQuestion]:
+        """A line that was kept keeps its queries."""
+        kept = {one.text: replace(one, by_model=False, by_user=one.by_model) for one in planned}
+        own = [kept.get(text) or SubQuestion(text, (as_query(text),), by_user=True) for text in texts]
+        if subject := self._subject:
+            standing = [one for one in own if one.text not in kept and not leans_on(one.text, subject.text)]
+            self._own_queries = {query for one in standing for query in one.queries}
+        return own if self.topic == self._asked else self.local_questions(own)
+
+
+def _subject(earlier: RunRecord) -> Subject:
+    """From what the user typed, and never from a source or a brief."""
+    return earlier.subject or Subject(text=subject_of(earlier.topic), is_private=not earlier.options.get("web"))
+
+
+def _taken_as(subject: Subject, *, leaves_the_machine: bool) -> str:
+    said = f'The question was taken to be about "{subject.text}".'
+    if subject.is_private and leaves_the_machine:
+        said += (
+            " That subject is from a run with --no-web, so it was not put in a web query or given to a planner."
+            " To search the web for it, name it in the question."
+        )
+    return said

@@ -1,0 +1,54 @@
+"""What a topic is about, and whether the next question leans on it."""
+
+import re
+
+from footnoted_tools.claims.names import names
+from footnoted_tools.ranking.stopwords import ENGLISH
+from footnoted_tools.ranking.tokens import key_terms
+
+_GOES_ON = re.compile(r"\W*(?:and|but|also|so|then|what about|how about|what else)\b", re.I)
+_POINTS_BACK = re.compile(r"\b(?:its?|they|them|their|that|this|these|those|he|she|him|his|her)\b", re.I)
+_MOST_NAMES = 3
+_MOST_WORDS = 4
+
+
+def subject_of(topic: str) -> str:
+    """Its names, each with the noun that follows, as in "Orlen dam". Without names, its first keywords."""
+    phrases: list[str] = []
+    for name in names(topic):
+        if len(phrases) < _MOST_NAMES and not any(name in phrase.split() for phrase in phrases):
+            # Only after an article is the next word a noun: "the Orlen dam", but "does SQLite work".
+            found = re.search(rf"{re.escape(name)}( [A-Z]\w*)*( [a-z]+\b)?", topic)
+            if found is None:
+                continue
+            noun = found[2] or ""
+            is_noun = noun.strip() not in ENGLISH and re.search(rf"(?:\b[Tt]he|\ban?|['’]s) {re.escape(name)}", topic)
+            phrases.append(re.sub(r"['’]s\b", "", found[0] if is_noun else found[0].removesuffix(noun)))
+    return " ".join(phrases or _keywords(topic)[:_MOST_WORDS] or topic.split()[:_MOST_WORDS])
+
+
+def leans_on(question: str, subject: str) -> bool:
+    """Whether the question makes no sense without the subject, and does not name it."""
+    own, wanted = set(key_terms(question)), set(key_terms(subject))
+    if wanted <= own:
+        return False
+    if pronoun := _POINTS_BACK.search(question):
+        before = question[: pronoun.start()]
+        # In "How does rye dough get its taste?" the pronoun has a subject of its own.
+        if not names(before) and len(_keywords(before)) < 3:
+            return True
+    if names(question):
+        return False
+    most = _MOST_WORDS if re.search(r"\bthe\b", question, re.I) else 2
+    return bool(_GOES_ON.match(question)) or len(_keywords(question)) <= most
+
+
+def with_subject(text: str, subject: str) -> str:
+    if set(key_terms(subject)) <= set(key_terms(text)):
+        return text
+    return f"{subject} {re.sub(r'(?i)^(?:and|but|also|so|then),? ', '', text)}"
+
+
+def _keywords(text: str) -> list[str]:
+    found = (word.strip(",;:?!.\"'()") for word in text.split())
+    return [word for word in found if any(map(str.isalnum, word)) and word.lower() not in ENGLISH]
