@@ -8,7 +8,6 @@ from footnoted.feedback.applying import Feedback
 from footnoted.journal import Journal
 from footnoted.options import Options
 from footnoted.record import RunRecord
-from footnoted.steps.aims import aims_of
 from footnoted.steps.checking import Checking
 from footnoted.steps.disagreements import disagreements, fitting, with_sides, words_of
 from footnoted.steps.dossier import write_dossier
@@ -46,7 +45,7 @@ async def run_pipeline(
 
     with journal.step("plan") as span:
         planned = await reach.course.plan(author, deadline, journal)
-        aims = aims_of(topic, planned)
+        aims = reach.course.aims(planned)
         span.set_attribute("queries", [aim.text for aim in aims])
 
     journal.report(f"Searching for {counted(len(planned), 'sub-question')}")
@@ -58,10 +57,10 @@ async def run_pipeline(
 
     journal.report(f"Read {counted(len(gathered.sources), 'source')}")
     with journal.step("select"):
-        planned = reach.course.local_questions(planned)
+        ranked = reach.course.for_ranking(planned, aims, gathered)
         reranker = await ranking.reranker()
         record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(reranker)]
-        evidence = await in_thread(lambda: select(topic, planned, aims, gathered, reranker, ranking.scale))
+        evidence = await in_thread(lambda: select(*ranked, reranker, ranking.scale))
         planned, evidence = await feedback.correct_evidence(planned, evidence, gathered, ranking)
         headings = _shown_questions(topic, planned, evidence)
     if evidence.unmentioned:

@@ -133,7 +133,7 @@ async def _chunk() -> bytes:
         return b""
 
 
-def _show(questions: Sequence[str], heading: str = "Plan (the topic itself is searched too)") -> None:
+def _show(questions: Sequence[str], heading: str = "Plan") -> None:
     _say(f"{heading}:")
     for number, question in enumerate(questions, 1):
         _say(f"  {number}. {question}")

@@ -8,6 +8,7 @@ from footnoted.researcher import Researcher
 from footnoted.runs import RunStore
 from footnoted.steering.subject import leans_on, subject_of
 from footnoted_evals.loopback.model import honest
+from tests.pdfs import pdf, text
 from tests.samples import COST, FINDING, NOTES, PAGES, TOPIC, write_files
 from tests.scripts import texts
 
@@ -20,7 +21,7 @@ JSON = ("--format", "json")
     [
         (TOPIC, "Orlen dam"),
         ("How does SQLite lock a database?", "SQLite"),
-        ("How does SQLite's WAL mode handle writers?", "SQLite WAL mode"),
+        ("How does SQLite's WAL mode handle writers?", "SQLite WAL"),
         ("how is rye bread made?", "rye bread made"),
     ],
 )
@@ -77,7 +78,6 @@ def test_private_run_stays_out_of_queries_and_plans_down_a_chain(ask, cli, dam_w
         brief = cli(question, "--follow-up", run_id, *JSON).json
         run_id = brief["run_id"]
         assert brief["claims"]
-        # Names from the public pages that a search finds are fair to follow up, but none is read here.
         planning = [exchange.prompt for exchange in model.exchanges if exchange.step != "write"]
         sent = " ".join([*planning, *(request.query["q"] for request in dam_web.search.requests)])
         assert question in sent
@@ -103,6 +103,13 @@ def test_new_sources_find_room_within_the_cap(cli, tmp_path, dam_web):
     assert len(brief["sources"]) == 6
     assert dam_web.url_of(PAGES[0]) in [source["url"] for source in brief["sources"]]
     assert "paint peeling" in texts(brief)[0]
+
+
+def test_stored_pdf_is_still_cited_by_page(cli, tmp_path):
+    notes = write_files(tmp_path / "pdf", {"report.pdf": pdf([text(50, 200, "Yearly report")], [text(50, 200, COST)])})
+    first = cli("What will replacing the gates cost?", "--notes", notes, "--no-web", *JSON).json
+    second = cli(NEXT, "--follow-up", first["run_id"], "--no-web", *JSON).json
+    assert second["claims"][0]["citations"][0]["page"] == 2
 
 
 def test_filters_hold_for_earlier_sources(cli, dam_web):
