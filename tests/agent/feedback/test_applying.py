@@ -172,3 +172,15 @@ def test_unusable_store_is_reported_and_left_alone(cli, ask, home, problem):
     assert FINDING in shown(brief)
     assert any("feedback was not applied" in text and problem in text for text in brief["limitations"])
     assert path.read_bytes() == before
+
+
+def test_wrong_side_of_a_disagreement_is_gone(cli, ask, correct, dam_notes):
+    topic = "What will replacing the gates of the Orlen dam cost?"
+    write_files(dam_notes, {"gazette.md": f"# Orlen dam gates\n\n{COST.replace('41', '58')}\n"})
+    first = ask(*JSON, topic=topic).json
+    assert first["questions"][0]["status"] == "contested"
+    correct(first, "--wrong", "58 million")
+    again = ask(*JSON, topic=topic).json
+    assert again["questions"][0]["status"] != "contested"
+    assert "58 million" not in str(again | {"feedback": None})
+    assert COST in shown(again)
