@@ -57,7 +57,7 @@ class CarriedSources:
                 assert earlier is not None
                 if source.name is None:
                     tools.screen.require_site(url)
-                tools.screen.require_date(url, url, source.published)
+                tools.screen.require_date(url, url, source.published or source.modified)
                 self._windows[url] = window = _stored_window(source, earlier)
                 if isinstance(window, PageWindow) and url not in given:
                     tools.stored_pages[url] = window

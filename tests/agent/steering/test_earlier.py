@@ -71,18 +71,19 @@ def test_follow_up_needs_no_notes_and_verifies_on_its_own(ask, cli, dam_notes, t
     assert cli("verify", tmp_path / "run.zip").code == 0
 
 
-def test_private_run_stays_out_of_queries_and_plans_down_a_chain(ask, cli, dam_web, use_model):
-    run_id = ask(*JSON).json["run_id"]
+def test_private_run_stays_out_of_queries_and_plans_down_a_chain(cli, tmp_path, dam_web, use_model):
+    note = "The Zelkova bid was drafted by Quillon Partners. The Zelkova bid will cost 7 million crowns."
+    notes = write_files(tmp_path / "private", {"bid.md": note})
+    first = cli("Who drafted the Zelkova bid?", "--notes", notes, "--no-web", *JSON).json
+    second = cli("and who drafted it?", "--follow-up", first["run_id"], *JSON).json
     model = use_model(honest)
-    for question in (NEXT, "and what about seepage?", "How long does sour rye dough rise?"):
-        brief = cli(question, "--follow-up", run_id, *JSON).json
-        run_id = brief["run_id"]
-        assert brief["claims"]
-        planning = [exchange.prompt for exchange in model.exchanges if exchange.step != "write"]
-        sent = " ".join([*planning, *(request.query["q"] for request in dam_web.search.requests)])
-        assert question in sent
-        assert "Orlen" not in sent
-        assert "spillway" not in sent
+    third = cli(NEXT, "--follow-up", second["run_id"], *JSON).json
+    assert "7 million" in texts(third)[0]
+    assert "not put in a web query" in " ".join(third["limitations"])
+    planning = [exchange.prompt for exchange in model.exchanges if exchange.step != "write"]
+    sent = " ".join([*planning, *(request.query["q"] for request in dam_web.search.requests)])
+    assert NEXT in sent
+    assert [word for word in ("zelkova", "quillon", "7 million") if word in sent.lower()] == []
 
 
 def test_changed_note_is_read_afresh_if_its_folder_is_given(ask, cli, dam_notes):
