@@ -18,6 +18,8 @@ _EXTRAS = ("anthropic", "bedrock", "cohere", "google", "groq", "mistral", "xai")
 def build_model(settings: ModelSettings) -> Model:
     os.environ.setdefault("PYDANTIC_AI_NO_BANNER", "1")
     os.environ.setdefault("PYDANTIC_AI_NO_VERSION_CHECK", "1")
+    # The workers' MCP client would read the current folder's .env on import, and fail on one that is not UTF-8.
+    os.environ.setdefault("FASTMCP_ENV_FILE", os.devnull)
     if settings.base_url:
         # This provider never reads OPENAI_API_KEY, so that key cannot reach another service.
         provider = OpenAICompatibleProvider("openai-compatible", base_url=settings.base_url, api_key=settings.api_key)
