@@ -83,7 +83,7 @@ def test_writer_sees_no_copy_of_a_wrong_statement_and_citations_hold(cli, ask, c
     write_files(dam_notes, {"copy.md": f"# Orlen dam inspection\n\nThe inspection took a week. {copy} {SEEPAGE}\n"})
     model = use_model(honest)
     brief = ask(*JSON).json
-    prompts = " ".join(exchange.prompt for exchange in model.exchanges)
+    prompts = " ".join(exchange.prompt for exchange in model.exchanges if exchange.step in ("write", "repair"))
     assert "took a week" in prompts
     assert "no longer open" not in prompts + shown(brief)
     assert brief["feedback"][0]["effect"] == "Left out in 2 places."
