@@ -31,7 +31,6 @@ from footnoted.steps.ranking import Ranking
 from footnoted.tools import TOOLS_USED, Tools, connected
 from footnoted.tracing import Tracer
 from footnoted_tools.errors import StoreError
-from footnoted_tools.search.web_search import is_of_use
 from footnoted_tools.server import build_server
 from footnoted_tools.services import Clock, Services, now
 from footnoted_tools.threads import in_thread
@@ -187,7 +186,7 @@ class Researcher:
         if settings.send_traces:
             journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
         sites, screen = settings.filters.sites, Screen(settings.filters, record.started_at.date())
-        searches = [one.label for one in self._services.providers if options.web and is_of_use(one, sites)]
+        searches = [one.label for one in self._services.providers if options.web and sites.can_use(one.name)]
         if options.web and not searches:
             journal.limit("The web was not searched: no search provider covers the sites that the filter allows.")
         reach = Reach(

@@ -9,6 +9,7 @@ from footnoted_tools.reading.document import Origin
 
 PageFormat = Literal["markdown", "readable", "text", "raw"]
 TimeRange = Literal["day", "week", "month", "year"]
+DAYS: dict[TimeRange, int] = {"day": 1, "week": 7, "month": 31, "year": 365}
 
 
 class Untrusted(BaseModel):

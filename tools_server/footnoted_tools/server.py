@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from footnoted_tools.services import Services
+from footnoted_tools.site_filter import SiteFilter
 from footnoted_tools.tool_groups.claims import add_claims_tools
 from footnoted_tools.tool_groups.names import ALL_TOOLS
 from footnoted_tools.tool_groups.notes import add_notes_tools
@@ -10,7 +11,6 @@ from footnoted_tools.tool_groups.packs import add_packs_tools
 from footnoted_tools.tool_groups.protocol import Server
 from footnoted_tools.tool_groups.sites import add_site_tools
 from footnoted_tools.tool_groups.web import add_web_tools
-from footnoted_tools.web.site_filter import SiteFilter
 
 
 def build_server(

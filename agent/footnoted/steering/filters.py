@@ -11,9 +11,8 @@ from footnoted.errors import FootnotedError, UsageError
 from footnoted.options import Options
 from footnoted_tools.config import Config
 from footnoted_tools.errors import SettingsError
-from footnoted_tools.results import TimeRange
-from footnoted_tools.search.provider import DAYS
-from footnoted_tools.web.site_filter import Site, SiteFilter
+from footnoted_tools.results import DAYS, TimeRange
+from footnoted_tools.site_filter import Site, SiteFilter
 
 _TIMES = {"time_range": "RESEARCH_TIME_RANGE", "since": "RESEARCH_SINCE", "until": "RESEARCH_UNTIL"}
 

@@ -7,8 +7,7 @@ from footnoted.brief import AppliedFilters, Brief
 from footnoted.steering.filters import Filters, days_of
 from footnoted.wording import counted, listed
 from footnoted_tools.errors import ToolFailure
-from footnoted_tools.results import SearchHit, TimeRange
-from footnoted_tools.search.provider import DAYS
+from footnoted_tools.results import DAYS, SearchHit, TimeRange
 
 
 class FilteredOut(ToolFailure):

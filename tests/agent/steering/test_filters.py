@@ -11,7 +11,7 @@ from footnoted.settings import Settings
 from footnoted.steering.filters import Filters
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from footnoted_tools.config import Config
-from footnoted_tools.web.site_filter import Site, SiteFilter
+from footnoted_tools.site_filter import Site, SiteFilter
 from tests.samples import FINDING, PAGES, TOPIC, write_files
 
 

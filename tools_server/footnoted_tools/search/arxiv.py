@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 
 import httpx
 
-from footnoted_tools.results import SearchHit, SearchResults, TimeRange
+from footnoted_tools.results import DAYS, SearchHit, SearchResults, TimeRange
 from footnoted_tools.search.endpoint import Answer, Endpoint, Link
-from footnoted_tools.search.provider import DAYS, hit, keywords
+from footnoted_tools.search.provider import hit, keywords
 
 SPACING = 3.0
 _ATOM = "{http://www.w3.org/2005/Atom}"

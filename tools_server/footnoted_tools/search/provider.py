@@ -11,8 +11,6 @@ from footnoted_tools.ranking.stopwords import stopwords_for
 from footnoted_tools.ranking.tokens import words
 from footnoted_tools.results import SearchHit, SearchResults, TimeRange
 
-DAYS: dict[TimeRange, int] = {"day": 1, "week": 7, "month": 31, "year": 365}
-
 
 class Provider(Protocol):
     @property

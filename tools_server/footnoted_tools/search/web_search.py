@@ -20,11 +20,10 @@ from footnoted_tools.search.settings import BING_IS_RETIRED, PROVIDER_NAMES
 from footnoted_tools.search.tavily import Tavily
 from footnoted_tools.search.wikipedia import Wikipedia
 from footnoted_tools.settings import ToolSettings
+from footnoted_tools.site_filter import SiteFilter
 from footnoted_tools.web.client import HttpClient
-from footnoted_tools.web.site_filter import SiteFilter
 
-_OWN_SITES = {"wikipedia": "wikipedia.org", "arxiv": "arxiv.org"}
-_NO_SITE_OPERATOR = (*_OWN_SITES, "custom")
+_NO_SITE_OPERATOR = ("wikipedia", "arxiv", "custom")
 
 
 def build_providers(
@@ -61,7 +60,7 @@ async def search_web(
     """
 
     async def ask(provider: Provider) -> SearchResults | ToolFailure:
-        if not is_of_use(provider, sites):
+        if sites and not sites.can_use(provider.name):
             return SearchResults(results=[], limitations=[f"{provider.label} was not asked, given the site filter."])
         operators = f" {sites.operators}".rstrip() if sites and provider.name not in _NO_SITE_OPERATOR else ""
         try:
@@ -92,11 +91,6 @@ async def search_web(
         + [note for answer in answers for note in answer.limitations],
         transient=any(answer.transient for answer in answers),
     )
-
-
-def is_of_use(provider: Provider, sites: SiteFilter | None) -> bool:
-    """One that searches only its own site is not asked when the filter leaves that site out."""
-    return not sites or provider.name not in _OWN_SITES or sites.touches(_OWN_SITES[provider.name])
 
 
 def _named(name: str, providers: Sequence[Provider]) -> Provider:

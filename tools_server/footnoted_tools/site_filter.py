@@ -12,6 +12,7 @@ from footnoted_tools.errors import ToolFailure
 
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*|[\da-f.]*:[\da-f:.]+")
 _MAX_OPERATOR_CHARS = 200
+_PROVIDERS_SITES = {"wikipedia": "wikipedia.org", "arxiv": "arxiv.org"}
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,11 @@ class SiteFilter:
             # The fetch refuses it, with a better message.
             return True
 
-    def touches(self, domain: str) -> bool:
-        """Whether any page of a domain could pass."""
-        whole = Site(domain)
+    def can_use(self, provider: str) -> bool:
+        """A provider that searches only its own site is not asked if no page of that site could pass."""
+        if provider not in _PROVIDERS_SITES:
+            return True
+        whole = Site(_PROVIDERS_SITES[provider])
         if self.included:
             return any(whole.covers(site) or Site(site.host).covers(whole) for site in self.included)
         return not any(site.covers(whole) for site in self.excluded)
