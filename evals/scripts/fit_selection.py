@@ -38,8 +38,8 @@ from footnoted_tools.ranking.reranker import Reranker
 from footnoted_tools.ranking.trees import Trees
 
 FOLDS = 4
-TREES = 220
-BOOSTING = {"learning_rate": 0.08, "max_depth": 5, "num_leaves": 24, "min_sum_hessian_in_leaf": 8, "lambda_l2": 30}
+TREES = 400
+BOOSTING = {"learning_rate": 0.05, "max_depth": 6, "num_leaves": 36, "min_sum_hessian_in_leaf": 4, "lambda_l2": 20}
 # Where any quote of a document counts, its best statement is the label, and the others are worth this much.
 OTHER_STATEMENTS = 0.06
 
@@ -147,7 +147,7 @@ def _fit(examples: list[Example]) -> list[Any]:
     # A question with much evidence must not outweigh the others.
     weights = [np.full(len(one.labels), (2.5 / max(len(one.question.evidence), 2)) ** 0.5) for one in examples]
     signals, labels = np.vstack([one.signals for one in examples]), np.concatenate([one.labels for one in examples])
-    return boosted_trees(signals, labels, np.concatenate(weights), TREES, BOOSTING | {"feature_fraction": 0.35})
+    return boosted_trees(signals, labels, np.concatenate(weights), TREES, BOOSTING | {"feature_fraction": 0.3})
 
 
 if __name__ == "__main__":
