@@ -12,7 +12,7 @@ from footnoted.steps.checking import Checking
 from footnoted.steps.disagreements import disagreements, fitting, with_sides, words_of
 from footnoted.steps.dossier import write_dossier
 from footnoted.steps.gather import Reach, gather
-from footnoted.steps.labels import label_passages
+from footnoted.steps.labels import LabelledPassage, label_passages
 from footnoted.steps.plan import SubQuestion
 from footnoted.steps.ranking import Ranking
 from footnoted.steps.select import Evidence, select
@@ -68,28 +68,14 @@ async def run_pipeline(
             f"No source mentions {listed(evidence.unmentioned[:5], 'or')}. Check the spelling, or add sources."
         )
 
-    written, by_model = Written(), False
+    written = Written()
     if evidence.picks and author:
-        journal.report("Writing")
-        try:
-            passages = label_passages(evidence, limits.passages, workers.named(gathered))
-            words = options.max_words or limits.brief_words
-            conflicts = fitting(evidence, words / 2)
-            words = int(words - words_of(conflicts))
-            written = await write_brief(
-                topic, list(dict.fromkeys(headings)), passages, words, author, checking, deadline, journal
-            )
-            record.draft = written.draft
-            by_model = any(claim.verdict != "quoted" for claim in written.claims)
-            if not by_model:
-                raise ModelFailure("None of the model's sentences passed the check. Try a stronger model.")
-            written.claims = with_sides(written.claims, conflicts)
-        except ModelFailure as failure:
-            if options.strict:
-                raise RunFailed(f"No brief was written, and --strict rules out the dossier. {failure}") from failure
-            journal.limit(f"This is a dossier of quotations, because the model failed. {failure}")
+        passages = label_passages(evidence, limits.passages, workers.named(gathered))
+        written = await _by_model(topic, headings, evidence, passages, options, author, checking, deadline, journal)
+        record.draft = written.draft
     elif evidence.picks:
         journal.limit(NO_MODEL)
+    by_model = bool(written.claims)
     if evidence.picks and not by_model:
         with journal.step("write dossier"):
             written.claims = write_dossier(evidence, headings, options.max_words or limits.dossier_words)
@@ -113,6 +99,35 @@ async def run_pipeline(
         disclosures=journal.disclosures,
         usage=(author.usage if author else Usage()).model_copy(update={"seconds": round(deadline.elapsed, 2)}),
     )
+
+
+async def _by_model(
+    topic: str,
+    headings: list[str],
+    evidence: Evidence,
+    passages: dict[str, LabelledPassage],
+    options: Options,
+    author: Author,
+    checking: Checking,
+    deadline: Deadline,
+    journal: Journal,
+) -> Written:
+    """It has no claims if the model failed."""
+    journal.report("Writing")
+    written, words = Written(), options.max_words or options.limits.brief_words
+    conflicts, questions = fitting(evidence, words / 2), list(dict.fromkeys(headings))
+    try:
+        room = int(words - words_of(conflicts))
+        written = await write_brief(topic, questions, passages, room, author, checking, deadline, journal)
+        if all(claim.verdict == "quoted" for claim in written.claims):
+            raise ModelFailure("None of the model's sentences passed the check. Try a stronger model.")
+        written.claims = with_sides(written.claims, conflicts)
+    except ModelFailure as failure:
+        if options.strict:
+            raise RunFailed(f"No brief was written, and --strict rules out the dossier. {failure}") from failure
+        journal.limit(f"This is a dossier of quotations, because the model failed. {failure}")
+        written.claims = []
+    return written
 
 
 def _shown_questions(topic: str, planned: list[SubQuestion], evidence: Evidence) -> list[str]:

@@ -121,6 +121,13 @@ class DocList(NotesReport):
     next_index: int | None
 
 
+class Indexed(NotesReport):
+    notes: int
+    passages: int
+    embedded: int | None
+    """How many passages had no embedding before. None with local models off."""
+
+
 class SavedNote(BaseModel):
     name: str = Field(description="Its name for read_doc.")
     url: str

@@ -11,7 +11,7 @@ from footnoted.wording import counted
 from footnoted_tools.config import Config
 from footnoted_tools.local_models.minilm import EMBEDDER, RERANKER, load_minilm
 from footnoted_tools.local_models.nli import NLI, load_nli
-from footnoted_tools.notes.library import Indexed
+from footnoted_tools.results import Indexed
 from footnoted_tools.services import Services
 from footnoted_tools.settings import ToolSettings
 

@@ -21,20 +21,13 @@ from footnoted_tools.notes.saving import save_note
 from footnoted_tools.notes.search import Searcher, SearchModels
 from footnoted_tools.ranking.tokens import key_terms
 from footnoted_tools.reading.files import NOT_A_DOCUMENT
-from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, NotesReport, SavedNote, SkippedFile
+from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, Indexed, SavedNote, SkippedFile
 from footnoted_tools.store import text_hash
 from footnoted_tools.threads import in_thread
 
 T = TypeVar("T")
 _LONGEST_HIT = 4000
 _STILL_READING = "It takes long, and is still being read. Ask again later, or raise --timeout."
-
-
-class Indexed(NotesReport):
-    notes: int
-    passages: int
-    embedded: int | None
-    """How many passages had no embedding before. None with local models off."""
 
 
 class Library:

@@ -10,7 +10,8 @@ from footnoted_tools.reading.sentences import sentence_spans
 
 _POINTS_BACK = re.compile(
     # A sentence can be read without what its "But" answers, unless a pronoun follows.
-    r"\W*(?:(?:but|and|so|yet|however|also),? )?(?:(?:thus|hence|therefore|instead|otherwise|consequently|then|likewise|"
+    r"\W*(?:(?:but|and|so|yet|however|also),? )?"
+    r"(?:(?:thus|hence|therefore|instead|otherwise|consequently|then|likewise|"
     r"for example|for instance|in other words|as a result|in (?:this|that) case|because of this)\b|"
     r"(?:this|that|these|those|such|they|their|he|his|she|her|its|the (?:latter|former))\b|"
     r"it\b(?! is \w+ (?:to|that)\b))",
