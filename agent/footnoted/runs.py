@@ -21,6 +21,10 @@ _MIGRATIONS = [
 ]
 
 
+def trace_path(home: Path, run_id: str) -> Path:
+    return home / "traces" / f"{run_id}.jsonl"
+
+
 class RunNotFound(FootnotedError):
     """No one stored run has that id."""
 

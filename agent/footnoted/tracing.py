@@ -12,6 +12,7 @@ import logfire
 from opentelemetry import context as otel_context
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 
+from footnoted.runs import trace_path
 from footnoted.settings import Settings
 from footnoted_tools.errors import SettingsError
 
@@ -20,8 +21,9 @@ FORMAT_VERSION = 1
 _EXPORT_VARIABLES = tuple(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT" for kind in ("", "TRACES_", "METRICS_", "LOGS_"))
 
 
-def trace_path(home: Path, run_id: str) -> Path:
-    return home / "traces" / f"{run_id}.jsonl"
+def require_destination(settings: Settings) -> None:
+    if settings.send_traces and not any(os.environ.get(name) for name in ("LOGFIRE_TOKEN", *_EXPORT_VARIABLES)):
+        raise SettingsError("RESEARCH_SEND_TRACES is on. Set LOGFIRE_TOKEN or OTEL_EXPORTER_OTLP_ENDPOINT too.")
 
 
 class Tracer:
@@ -29,8 +31,7 @@ class Tracer:
         self._home = settings.tools.home
         self._files = _TraceFiles(settings.redact)
         send = settings.send_traces
-        if send and not any(os.environ.get(name) for name in ("LOGFIRE_TOKEN", *_EXPORT_VARIABLES)):
-            raise SettingsError("RESEARCH_SEND_TRACES is on. Set LOGFIRE_TOKEN or OTEL_EXPORTER_OTLP_ENDPOINT too.")
+        require_destination(settings)
         # The default scrubber erases any text with a word such as "session". Secrets are known, so they go by value.
         scrubbing = logfire.ScrubbingOptions(
             callback=lambda match: match.value, transform_string=lambda found: settings.redact(found.value)

@@ -4,13 +4,14 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
+from footnoted.cli.doctor_arguments import add_doctor_arguments
 from footnoted.cli.feedback_arguments import add_feedback_arguments
 from footnoted.cli.steering import add_steering_options, steering_options
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
-_RESERVED = ("resume", "replay", "doctor", "worker")
-_COMMANDS = ("ask", "batch", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
+_RESERVED = ("resume", "replay", "worker")
+_COMMANDS = ("ask", "batch", "doctor", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
@@ -22,6 +23,7 @@ other commands:
   research packs            list stored source packs; `research export PACK_ID` writes one as JSON
   research index DIR        embed a folder of notes, to search it by meaning
   research models           download the local models ahead of time
+  research doctor           check the set-up, and say how to fix it
 
 examples:
   research "How does SQLite's WAL mode handle concurrent writers?"
@@ -98,6 +100,8 @@ def _parser(command: str) -> argparse.ArgumentParser:
         parser.description = "List stored runs, newest first."
     elif command == "feedback":
         return add_feedback_arguments(parser)
+    elif command == "doctor":
+        return add_doctor_arguments(parser)
     elif command == "packs":
         parser.description = "List the source packs that were built through the MCP server, newest first."
     elif command == "export":
@@ -122,6 +126,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
     else:
         parser.description = "Print a stored run again."
         parser.add_argument("run_id", metavar="RUN_ID", help="an id from `research runs`, or the start of one")
+        parser.add_argument("--trace", action="store_true", help="print its steps as a tree, with times and tokens")
 
     if command in ("ask", "batch"):
         parser.add_argument("--notes", action="append", default=[], metavar="DIR", help="a folder of notes; repeatable")

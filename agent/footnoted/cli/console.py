@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TextIO
 
 from footnoted.errors import FootnotedError, Interrupted, UsageError
 from footnoted.render.text import printable
@@ -15,6 +16,11 @@ DONE, FAILED, WRONG_USAGE, ANSWER_IS_NO, INTERRUPTED = 0, 1, 2, 3, 130
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def is_screen(stream: TextIO | None) -> bool:
+    """Whether it is a terminal that can move its cursor."""
+    return stream is not None and stream.isatty() and os.environ.get("TERM", "").lower() not in ("dumb", "unknown")
 
 
 def progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:

@@ -31,6 +31,14 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import verifying
 
         return verifying.verify(parsed) if parsed.command == "verify" else verifying.export(parsed)
+    if parsed.command == "doctor":
+        from footnoted.cli.doctor.command import doctor
+
+        return doctor(parsed)
+    if parsed.command == "show" and parsed.trace:
+        from footnoted.cli.traces import show_trace
+
+        return show_trace(parsed)
     if parsed.command == "feedback":
         from footnoted.cli.feedback import feedback
 

@@ -15,7 +15,7 @@ from footnoted.errors import FootnotedError
 from footnoted.excerpts import context_of
 from footnoted.record import RunRecord
 from footnoted.render.text import printable
-from footnoted.tracing import trace_path
+from footnoted.runs import trace_path
 from footnoted.wording import counted
 from footnoted_evals.labels import Label, read_labels
 from footnoted_tools.reading.formats import read_text_file
