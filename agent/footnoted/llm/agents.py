@@ -1,6 +1,7 @@
 """The planner, the workers and their reflection, the writer and the judge."""
 
 import re
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -96,8 +97,11 @@ class _ModelAuthor:
         request = Request("planner", self._instructions("plan", most=most), f"Topic: {topic}", [], Plan, recover_plan)
         # Set beforehand, since the deadline cancels the call.
         self._failed_to_plan = True
+        started = time.monotonic()
         plan = await self._call(request, [])
         self._failed_to_plan = False
+        if self._working:
+            self._working.allowance.seconds_to_plan = time.monotonic() - started
         for planned in plan.questions:
             planned.question = without_thinking(planned.question)
             planned.queries = [without_thinking(query) for query in planned.queries]

@@ -1,6 +1,7 @@
 """The part of a run's requests and tokens that workers and reflection share. The rest is the writer's."""
 
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic_ai import ModelResponse, RunContext
@@ -19,6 +20,8 @@ _TOKENS_A_TURN = 2500
 _WRITER_TOKENS_A_PASSAGE = 1000
 _WRITER_TOKENS_A_WORD = 6
 _WRITER_REQUESTS = 4
+_LEAST_PATIENCE_SECONDS = 20
+_PATIENCE_IN_PLANS = 5
 
 
 @dataclass
@@ -27,6 +30,9 @@ class Allowance(AbstractCapability[Any]):
     limits: Limits
     in_flight: int = 0
     """Workers run at once, so a request is paid for before its tokens are known."""
+    seconds_to_plan: float | None = None
+    """Tells a slow model from one that hangs."""
+    _waits: set[asyncio.Timeout] = field(default_factory=set)
 
     @property
     def turns_left(self) -> int:
@@ -44,11 +50,27 @@ class Allowance(AbstractCapability[Any]):
 
     async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> ModelResponse:
         self.in_flight += 1
+        wait = asyncio.timeout_at(self._give_up_at())
         try:
-            response: ModelResponse = await handler(request_context)
-            return response
+            async with wait:
+                self._waits.add(wait)
+                response: ModelResponse = await handler(request_context)
+        except TimeoutError as error:
+            raise ModelFailure("It stopped answering. Check its server.") from error
         finally:
+            self._waits.discard(wait)
             self.in_flight -= 1
+        # A local server answers one request at a time, so the others were only queued.
+        for other in self._waits:
+            if not other.expired():
+                other.reschedule(self._give_up_at())
+        return response
+
+    def _give_up_at(self) -> float | None:
+        if self.seconds_to_plan is None:
+            return None
+        patience = max(_LEAST_PATIENCE_SECONDS, _PATIENCE_IN_PLANS * self.seconds_to_plan)
+        return asyncio.get_running_loop().time() + patience
 
     async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
         if not self.turns_left:

@@ -140,6 +140,15 @@ def test_hanging_model_leaves_the_writer_its_time(ask, use_model, step):
     assert "its share of the time" in " ".join(brief["limitations"])
 
 
+def test_silent_model_is_given_up_long_before_the_deadline(ask, use_model, monkeypatch):
+    monkeypatch.setattr("footnoted.llm.allowance._LEAST_PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr("footnoted.llm.allowance._PATIENCE_IN_PLANS", 0)
+    model = use_model(plans_three(at("work", lambda exchange: (model.stopping.wait(), honest(exchange))[1])))
+    brief = ask("--strict", "--format", "json").json
+    assert brief["mode"] == "brief"
+    assert "It stopped answering" in " ".join(brief["limitations"])
+
+
 @pytest.mark.parametrize("limit", [("--max-requests", "9"), ("--max-tokens", "45000")])
 def test_workers_leave_enough_for_the_writer_and_its_repair(ask, use_model, limit):
     def costly(exchange):
