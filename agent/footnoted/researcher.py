@@ -197,9 +197,7 @@ class Researcher:
             async with connected(self._server) as client, self._author(options, deadline, journal) as author:
                 second_judge = author if settings.second_judge else None
                 checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
-                feedback = await in_thread(
-                    lambda: Feedback(record.topic, self._feedback, settings.tools.notes, journal)
-                )
+                feedback = await in_thread(lambda: Feedback(record, reach.course, self._feedback, journal))
                 tools = feedback.screened(Tools(client, journal, record, screen))
                 brief = await run_pipeline(
                     record, options, reach, tools, author, ranking, checking, feedback, deadline, journal

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from footnoted.brief import Brief, Claim
 from footnoted.deadline import Deadline
@@ -16,6 +15,9 @@ from footnoted.feedback.striking import Wording, strike
 from footnoted.feedback.trust import Trust, TrustedTools
 from footnoted.journal import Journal
 from footnoted.options import Options
+from footnoted.record import RunRecord
+from footnoted.steering.course import Course
+from footnoted.steering.subject import subject_of, whole_topic
 from footnoted.steps.aims import aims_of
 from footnoted.steps.dossier import quoted_claim
 from footnoted.steps.gather import Reach
@@ -25,6 +27,7 @@ from footnoted.steps.select import Evidence, Pick, select
 from footnoted.steps.sources import Gathered, ReadSource
 from footnoted.tools import Tools
 from footnoted.wording import counted
+from footnoted_tools.claims.names import names
 from footnoted_tools.errors import StoreError
 from footnoted_tools.ranking.tokens import count_words, terms
 from footnoted_tools.threads import in_thread
@@ -41,14 +44,18 @@ _BEARS_ON_TOPIC = 0.5
 class Feedback:
     """Without corrections, each method does nothing."""
 
-    def __init__(self, topic: str, store: FeedbackStore | None, folders: Sequence[Path], journal: Journal) -> None:
-        self._topic, self._journal = topic, journal
+    def __init__(self, record: RunRecord, course: Course, store: FeedbackStore | None, journal: Journal) -> None:
+        self._topic, self._whole_topic, self._journal = record.topic, whole_topic(record), journal
         self._corrections: list[Correction] = []
         try:
-            self._corrections = [one for one in store.corrections() if applies_to(one, topic)] if store else []
+            self._corrections = [
+                one
+                for one in (store.corrections() if store else [])
+                if applies_to(one, self._whole_topic) or _is_inherited(one, course.earlier)
+            ]
         except StoreError as error:
             journal.limit(f"Your feedback was not applied. {error}")
-        self._trust = Trust(self._corrections, folders)
+        self._trust = Trust(self._corrections, course.notes)
         self._wrong = {one.id: [*map(Wording, one.statements)] for one in self._of_kind("wrong")}
         self._removed: dict[str, list[str]] = {}
         self._sources: dict[str, list[ReadSource]] = {}
@@ -136,16 +143,22 @@ class Feedback:
     def _preferring(self, correction: Correction, own: Evidence, evidence: Evidence) -> Evidence:
         """Selected apart, so that another source's copy of a statement cannot crowd out the preferred one's."""
         chosen = [pick for pick in evidence.picks if pick.strength >= _WORTH_SHOWING]
+        # Judged alone, a page that only names the subject can pass for an answer.
+        subject = terms(subject_of(self._whole_topic)) if names(self._whole_topic) else []
+        asked = set(subject_terms(self._topic)).difference(subject)
+        on_the_point = [
+            pick for pick in own.picks if not asked or _repeats(pick, chosen) or any(map(pick.candidate.holds, asked))
+        ]
         first = self._picks[correction.id] = [
             replace(pick, strength=1.0)
             for number, is_answered in enumerate(own.answered)
             for pick in [
                 pick
-                for pick in own.picks
+                for pick in on_the_point
                 if pick.question == number and pick.strength >= _STRONG and (is_answered or _repeats(pick, chosen))
             ][:_MOST_QUOTES]
         ]
-        answered = [one or other for one, other in zip(evidence.answered, own.answered, strict=True)]
+        answered = [one or (other and bool(first)) for one, other in zip(evidence.answered, own.answered, strict=True)]
         picks = [*first, *(pick for pick in evidence.picks if not _repeats(pick, first))]
         return replace(evidence, picks=picks, answered=answered)
 
@@ -186,7 +199,8 @@ class Feedback:
             effect = self._problems.get(key) or "Read, but it does not answer the question."
         else:
             effect = f"Not found. {self._problems.get(key, '')}".strip()
-        subject, was_evidence = subject_terms(self._topic), correction.was_evidence and self._topic == correction.topic
+        subject = subject_terms(self._topic)
+        was_evidence = correction.was_evidence and self._whole_topic == correction.topic
         return AppliedCorrection(
             id=key,
             kind=correction.kind,
@@ -197,6 +211,14 @@ class Feedback:
                 was_evidence or share_held(subject, set(terms(text))) >= _BEARS_ON_TOPIC for text in removed
             ),
         )
+
+
+def _is_inherited(correction: Correction, earlier: RunRecord | None) -> bool:
+    """A follow-up takes over a run's sources, and so what the user said of them, however it is worded."""
+    if earlier is None or earlier.brief is None or correction.kind == "missed":
+        return False
+    was_applied = any(applied.id == correction.id for applied in earlier.brief.feedback)
+    return was_applied or correction.run_id == earlier.run_id
 
 
 def _with(picks: Sequence[Pick], missed: Sequence[Pick]) -> list[Pick]:

@@ -14,6 +14,7 @@ from footnoted.record import RunRecord
 from footnoted.render.markdown import footnoted_citations
 from footnoted.render.text import one_line
 from footnoted.settings import without_credentials
+from footnoted.steering.subject import whole_topic
 from footnoted.wording import counted, listed
 from footnoted_tools.ranking.tokens import terms
 from footnoted_tools.reading.passages import split_passages
@@ -39,11 +40,14 @@ class References:
         if allow_web and not record.options.get("web"):
             raise UsageError("Feedback on a --no-web run is never sent to a search service. Leave out --allow-web.")
         # No rule can tell whether the reader's words came from a note, so with notes in reach they are held back.
-        is_public = kind == "missed" and record.options.get("web") and (allow_web or not record.options.get("notes"))
+        # A follow-up carries notes, and a private subject, with no folder given.
+        carried = any(source.name for source in self._brief.sources) or (record.subject and record.subject.is_private)
+        has_notes = record.options.get("notes") or carried
+        is_public = kind == "missed" and record.options.get("web") and (allow_web or not has_notes)
         made = Correction(
             created_at=self._now,
             run_id=record.run_id,
-            topic=record.topic,
+            topic=whole_topic(record),
             kind=kind,
             reason=_checked(reason, "--reason") if reason.strip() else "",
             private=not is_public,

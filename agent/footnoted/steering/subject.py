@@ -2,6 +2,7 @@
 
 import re
 
+from footnoted.record import RunRecord
 from footnoted_tools.claims.names import names
 from footnoted_tools.ranking.stopwords import ENGLISH
 from footnoted_tools.ranking.tokens import key_terms
@@ -47,6 +48,11 @@ def with_subject(text: str, subject: str) -> str:
     if set(key_terms(subject)) <= set(key_terms(text)):
         return text
     return f"{subject} {re.sub(r'(?i)^(?:and|but|also|so|then),? ', '', text)}"
+
+
+def whole_topic(record: RunRecord) -> str:
+    """With the subject that a follow-up leans on. That may be private, so this is not for a query."""
+    return with_subject(record.topic, record.subject.text) if record.subject else record.topic
 
 
 def _keywords(text: str) -> list[str]:

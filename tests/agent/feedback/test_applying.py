@@ -184,3 +184,35 @@ def test_wrong_side_of_a_disagreement_is_gone(cli, ask, correct, dam_notes):
     assert again["questions"][0]["status"] != "contested"
     assert "58 million" not in str(again | {"feedback": None})
     assert COST in shown(again)
+
+
+@pytest.mark.parametrize("options", [("--wrong", "spillway gates"), ("--distrust", "dam.md")])
+def test_follow_ups_keep_the_corrections_of_their_run(cli, ask, correct, options):
+    brief = ask(*JSON).json
+    key = correct(brief, *options)
+    for question in ("and do the gates open?", "Do spillway gates open fully in Norway?"):
+        brief = cli(question, "--follow-up", brief["run_id"], "--no-web", *JSON).json
+        assert [one["id"] for one in brief["feedback"]] == [key]
+        assert FINDING not in shown(brief)
+
+
+def test_correction_of_a_follow_up_stays_with_its_subject(ask, correct):
+    def follow_up(topic):
+        return ask("--follow-up", ask(*JSON, topic=topic).json["run_id"], *JSON, topic="and what will it cost?").json
+
+    key = correct(follow_up(TOPIC), "--distrust", "dam.md")
+    assert follow_up("What does rye dough need?")["feedback"] == []
+    assert [one["id"] for one in ask(*JSON, topic="What will the Orlen dam cost?").json["feedback"]] == [key]
+
+
+def test_what_a_follow_up_of_notes_missed_stays_off_the_web(cli, ask, correct, web_of):
+    web = web_of(PAGES)
+    correct(cli(TOPIC, "--follow-up", ask(*JSON).json["run_id"], *JSON).json, "--missed", "the Zebrafish bid")
+    assert cli(TOPIC, *JSON).json["feedback"]
+    assert "zebrafish" not in str(web.search.requests).lower()
+
+
+def test_preferred_source_that_only_names_the_subject_does_not_open_the_answer(ask, correct, dam_notes):
+    write_files(dam_notes, {"log.md": "# Log\n\nCrew 17 checked the Orlen dam walkway and tightened a bolt.\n"})
+    correct(ask(*JSON).json, "--prefer", "log.md")
+    assert texts(ask(*JSON).json)[0].startswith(FINDING)
