@@ -1,14 +1,37 @@
 """What the steps have to tell: progress now, and limitations and disclosures in the brief."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, Protocol, runtime_checkable
 
 import logfire
 
-from footnoted.brief import Disclosure
+from footnoted.brief import Disclosure, Usage
+from footnoted.record import RunRecord
+from footnoted.wording import counted
 
 Progress = Callable[[str], None]
+
+
+@runtime_checkable
+class Watcher(Protocol):
+    """A `Progress` that follows the shape of a run, as well as its messages."""
+
+    def __call__(self, message: str) -> None: ...
+
+    def run(self, record: RunRecord) -> AbstractContextManager[None]: ...
+
+    def step(self, name: str) -> AbstractContextManager[None]: ...
+
+    def planned(self, questions: Sequence[str]) -> None: ...
+
+    def read(self, sources: int) -> None: ...
+
+    def spending(self, usage: Callable[[], Usage]) -> None: ...
+
+
+def watched(progress: Progress, record: RunRecord) -> AbstractContextManager[None]:
+    return progress.run(record) if isinstance(progress, Watcher) else nullcontext()
 
 
 class Journal:
@@ -17,15 +40,32 @@ class Journal:
         self._seen: dict[str, list[str]] = {}
         self._spans = spans
         self._progress = progress
+        self._watcher = progress if isinstance(progress, Watcher) else None
         self._redact = redact
 
     @contextmanager
     def step(self, name: str, /, **attributes: Any) -> Iterator[logfire.LogfireSpan]:
-        with self._spans.span(name, **attributes) as span:
+        with self._spans.span(name, **attributes) as span, self._watcher.step(name) if self._watcher else nullcontext():
             yield span
 
     def report(self, message: str) -> None:
         self._progress(message)
+
+    def report_plan(self, questions: Sequence[str]) -> None:
+        if self._watcher:
+            self._watcher.planned(questions)
+        else:
+            self.report(f"Searching for {counted(len(questions), 'sub-question')}")
+
+    def report_read(self, sources: int) -> None:
+        if self._watcher:
+            self._watcher.read(sources)
+        else:
+            self.report(f"Read {counted(sources, 'source')}")
+
+    def report_spending(self, usage: Callable[[], Usage]) -> None:
+        if self._watcher:
+            self._watcher.spending(usage)
 
     def limit(self, message: str) -> None:
         """State something that the reader should weigh. It never holds a model's words."""

@@ -21,7 +21,7 @@ from footnoted.steps.uncited import heading_problem
 from footnoted.steps.workers import Workers
 from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
-from footnoted.wording import counted, listed
+from footnoted.wording import listed
 from footnoted_tools.threads import in_thread
 
 NO_MODEL = (
@@ -48,14 +48,14 @@ async def run_pipeline(
         aims = reach.course.aims(planned)
         span.set_attribute("queries", [aim.text for aim in aims])
 
-    journal.report(f"Searching for {counted(len(planned), 'sub-question')}")
+    journal.report_plan([question.text for question in planned])
     workers = Workers(topic, planned, options, author, deadline, journal)
     with journal.step("gather"):
         share = 0.6 if author else 1.0
         gathered, aims = await gather(aims, options, reach, tools, ranking, deadline, share, journal, workers)
         await feedback.correct_sources(gathered, reach, tools, deadline)
 
-    journal.report(f"Read {counted(len(gathered.sources), 'source')}")
+    journal.report_read(len(gathered.sources))
     with journal.step("select"):
         ranked = reach.course.for_ranking(planned, aims, gathered)
         reranker = await ranking.reranker()

@@ -16,7 +16,7 @@ from footnoted.deadline import Deadline
 from footnoted.errors import FootnotedError, Interrupted, UsageError
 from footnoted.feedback.applying import Feedback
 from footnoted.feedback.store import FeedbackStore
-from footnoted.journal import Journal, Progress
+from footnoted.journal import Journal, Progress, watched
 from footnoted.options import Depth, Options, checked_topic
 from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord
@@ -163,7 +163,7 @@ class Researcher:
             self._deadlines.add(deadline)
             record.state = "failed"
             try:
-                with self._tracer.run(record.run_id, record.topic):
+                with self._tracer.run(record.run_id, record.topic), watched(progress, record):
                     record.brief = await self._brief(record, options, deadline, progress)
                 record.state = "interrupted" if deadline.interrupted else "finished"
                 return record.brief
@@ -233,4 +233,5 @@ class Researcher:
 
         today = self._services.clock().date()
         async with open_author(model, options.limits, today, deadline, journal, self._tracer.logfire) as author:
+            journal.report_spending(lambda: author.usage)
             yield author

@@ -1,9 +1,11 @@
 """The arguments of `research`. It imports little, so that `--help` is quick."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from footnoted.cli.console import is_screen
 from footnoted.cli.doctor_arguments import add_doctor_arguments
 from footnoted.cli.feedback_arguments import add_feedback_arguments
 from footnoted.cli.steering import add_steering_options, steering_options
@@ -44,6 +46,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             f"'{arguments[0]}' is not a command in this release. To research the word: research ask {arguments[0]}"
         )
     parsed = parser.parse_intermixed_args(arguments[named:], argparse.Namespace(command=command))
+    if command in ("ask", "batch", "show") and not (parsed.format or parsed.output) and is_screen(sys.stdout):
+        parsed.format = "screen"
     if getattr(parsed, "format", "") is None:
         extension = parsed.output.suffix.lower() if parsed.output else ""
         if extension in (".html", ".htm"):

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from footnoted.brief import Brief
 from footnoted.cli.arguments import run_options
-from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, progress_of, tell
-from footnoted.cli.stored import print_brief
+from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, run_progress_of, tell
+from footnoted.cli.stored import for_screen, print_brief
 from footnoted.errors import FootnotedError, UsageError
 from footnoted.options import checked_topic
 from footnoted.pipeline import NO_MODEL
@@ -62,12 +62,17 @@ def batch(parsed: argparse.Namespace) -> int:
 
 
 def _entry(brief: Brief, number: int, format: str) -> str:
+    if format == "screen":
+        return for_screen(brief) + "\n"
     return (brief.model_dump_json() if format == "json" else render_markdown(brief, prefix=f"{number}-")) + "\n"
 
 
 def _failed_entry(topic: str, error: FootnotedError, format: str) -> str:
     if format == "json":
         return json.dumps({"topic": topic, "status": "failed", "error": str(error)}, ensure_ascii=False) + "\n"
+    if format == "screen":
+        # The reader has just seen the error.
+        return ""
     return f"# {escaped(topic)}\n\n**Failed.** {escaped(str(error))}\n\n"
 
 
@@ -90,7 +95,7 @@ def _warn(brief: Brief, parsed: argparse.Namespace) -> None:
 @asynccontextmanager
 async def _researcher(parsed: argparse.Namespace) -> AsyncIterator[Researcher]:
     """The first Ctrl-C ends the run with what it has; the second gives up at once."""
-    researcher = Researcher(run_options(parsed), progress=progress_of(parsed))
+    researcher = Researcher(run_options(parsed), progress=run_progress_of(parsed))
     loop = asyncio.get_running_loop()
 
     def on_interrupt(*_: object) -> None:

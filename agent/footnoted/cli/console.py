@@ -27,6 +27,16 @@ def progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:
     return (lambda message: None) if parsed.quiet else tell
 
 
+def run_progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:
+    """Live only while the result is not piped, since a pager would draw on the same screen."""
+    to_file = parsed.output is not None and str(parsed.output) != "-"
+    if parsed.quiet or not (is_screen(sys.stderr) and (to_file or is_screen(sys.stdout))):
+        return progress_of(parsed)
+    from footnoted.cli.live import LiveProgress
+
+    return LiveProgress(prompts=getattr(parsed, "plan", False))
+
+
 def exit_code(program: str, command: Callable[[], int]) -> int:
     """Run a command, and turn a failure into one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):

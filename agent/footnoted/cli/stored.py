@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 import textwrap
 from datetime import datetime
 
@@ -44,8 +45,17 @@ def stored_brief(run_id: str) -> tuple[Brief, RunRecord]:
 
 
 def print_brief(brief: Brief, format: str, output: Output) -> int:
-    output.write(brief.model_dump_json(indent=2) + "\n" if format == "json" else render_markdown(brief))
+    if format == "screen":
+        output.write(for_screen(brief))
+    else:
+        output.write(brief.model_dump_json(indent=2) + "\n" if format == "json" else render_markdown(brief))
     return ANSWER_IS_NO if brief.status == "no_evidence" else DONE
+
+
+def for_screen(brief: Brief) -> str:
+    from footnoted.cli.screen import drawn
+
+    return drawn(brief, sys.stdout)
 
 
 def _line(summary: RunSummary) -> str:

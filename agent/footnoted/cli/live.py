@@ -1,0 +1,156 @@
+"""Progress that is redrawn in place: the steps, the sub-questions, the sources read and the tokens spent."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from rich.console import Group
+from rich.live import Live
+from rich.text import Text
+
+from footnoted.brief import Usage
+from footnoted.cli.console import tell
+from footnoted.cli.screen import Screen
+from footnoted.record import RunRecord
+from footnoted.render.text import one_line
+from footnoted.wording import counted
+
+_LABELS = {
+    "plan": "Plan",
+    "gather": "Search and read",
+    "apply feedback": "Apply feedback",
+    "select": "Choose evidence",
+    "write": "Write",
+    "check": "Check",
+    "repair": "Repair",
+    "write dossier": "Quote",
+}
+_FRAMES_A_SECOND = 6
+
+
+@dataclass
+class _Step:
+    name: str
+    started: float = field(default_factory=time.monotonic)
+    seconds: float | None = None
+    failed: bool = False
+
+
+@dataclass
+class _Run:
+    record: RunRecord | None = None
+    steps: list[_Step] = field(default_factory=list)
+    questions: Sequence[str] = ()
+    sources: int | None = None
+    usage: Callable[[], Usage] | None = None
+    message: str = ""
+    started: float = field(default_factory=time.monotonic)
+
+
+class LiveProgress:
+    """A `journal.Watcher`, for one run at a time."""
+
+    def __init__(self, *, prompts: bool) -> None:
+        """If the run `prompts` for its plan, nothing is drawn until that is settled."""
+        # A download's own bar would be printed again for every frame of it.
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        self._prompts = prompts
+        self._screen = Screen(sys.stderr)
+        plain = self._screen.options.ascii_only
+        self._spinner, self._done, self._failed = ("|/-\\", "+", "x") if plain else ("⠋⠙⠸⠴⠦⠇", "✓", "✗")
+        self._run = _Run()
+        self._live: Live | None = None
+
+    def __call__(self, message: str) -> None:
+        if self._live:
+            self._run.message = message
+        else:
+            tell(message)
+
+    @contextmanager
+    def run(self, record: RunRecord) -> Iterator[None]:
+        self._run = _Run(record)
+        if not self._prompts:
+            self._start()
+        try:
+            yield
+        finally:
+            self._run.message = ""
+            if live := self._live:
+                self._live = None
+                live.stop()
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        step = _Step(name)
+        if name in _LABELS:
+            self._run.steps.append(step)
+        try:
+            yield
+        except BaseException:
+            step.failed = True
+            raise
+        finally:
+            step.seconds = time.monotonic() - step.started
+            if name in _LABELS:
+                self._run.message = ""
+
+    def planned(self, questions: Sequence[str]) -> None:
+        if self._prompts:
+            # The plan is on the screen already, and the time at its prompt was not the run's.
+            self._run.steps, self._run.started = [], time.monotonic()
+            self._start()
+        else:
+            self._run.questions = questions
+
+    def read(self, sources: int) -> None:
+        self._run.sources = sources
+
+    def spending(self, usage: Callable[[], Usage]) -> None:
+        self._run.usage = usage
+
+    def _start(self) -> None:
+        self._live = Live(
+            console=self._screen,
+            get_renderable=self._frame,
+            refresh_per_second=_FRAMES_A_SECOND,
+            redirect_stdout=False,
+        )
+        self._live.start(refresh=True)
+
+    def _frame(self) -> Group:
+        """Called from the drawing thread."""
+        run, lines = self._run, []
+        for step in list(run.steps):
+            lines.append(self._step_line(step))
+            if step.name == "plan":
+                # In a low window, the questions give way to the steps and the totals.
+                shown = run.questions[: max(self._screen.height - len(run.steps) - 3, 0)]
+                lines += [Text(f"    {number}. {one_line(text)}") for number, text in enumerate(shown, 1)]
+        if run.message:
+            lines.append(Text(f"  {one_line(run.message)}", "dim"))
+        lines.append(Text(f"  {_totals(run)}", "bold"))
+        for line in lines:
+            # The last column is left free: a terminal may wrap a line that fills it.
+            line.truncate(self._screen.width - 1, overflow="crop" if self._screen.options.ascii_only else "ellipsis")
+        return Group(*lines)
+
+    def _step_line(self, step: _Step) -> Text:
+        seconds = step.seconds
+        sign = (self._failed, "red") if step.failed else (self._done, "green")
+        if seconds is None:
+            seconds = time.monotonic() - step.started
+            sign = self._spinner[int(seconds * _FRAMES_A_SECOND) % len(self._spinner)], "cyan"
+        return Text.assemble(sign, f" {_LABELS[step.name]:<15} ", (f"{seconds:5.1f} s", "dim"))
+
+
+def _totals(run: _Run) -> str:
+    """Until the reading ends, every text counts, though some will be dropped as copies."""
+    reads = list(run.record.reads) if run.record else []
+    parts = [f"{counted(len({read.url for read in reads}) if run.sources is None else run.sources, 'source')} read"]
+    if usage := run.usage and run.usage():
+        parts.append(counted(usage.input_tokens + usage.output_tokens, "token"))
+    return ", ".join([*parts, f"{time.monotonic() - run.started:.0f} s"])
