@@ -7,13 +7,14 @@ from pathlib import Path
 
 from footnoted.cli.console import is_screen
 from footnoted.cli.doctor_arguments import add_doctor_arguments
+from footnoted.cli.examples import examples_of
 from footnoted.cli.feedback_arguments import add_feedback_arguments
 from footnoted.cli.steering import add_steering_options, steering_options
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
 _RESERVED = ("resume", "replay", "worker")
-_COMMANDS = ("ask", "batch", "doctor", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
+COMMANDS = ("ask", "batch", "doctor", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
@@ -31,16 +32,25 @@ examples:
   research "How does SQLite's WAL mode handle concurrent writers?"
   research "What did we decide about pricing?" --notes ~/notes --no-web
   research "Is it safe?" --url https://example.com/report --no-web -o brief.md
+  eval "$(research --completion bash)"
 
 exit codes: 0 done, 1 failed, 2 wrong usage, 3 no evidence, or a citation that does not hold
 """
 
 
+class _PrintCompletion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, _: object, shell: object, option: object = None) -> None:
+        from footnoted.cli.completion import SCRIPTS
+
+        print(SCRIPTS[str(shell)], end="")
+        parser.exit()
+
+
 def parse(arguments: Sequence[str]) -> argparse.Namespace:
     """The first word is a command only if it is exactly a command's name."""
-    named = bool(arguments) and arguments[0] in _COMMANDS
+    named = bool(arguments) and arguments[0] in COMMANDS
     command = arguments[0] if named else "ask"
-    parser = _parser(command)
+    parser = parser_of(command)
     if arguments and arguments[0] in _RESERVED:
         parser.error(
             f"'{arguments[0]}' is not a command in this release. To research the word: research ask {arguments[0]}"
@@ -87,16 +97,20 @@ def run_options(parsed: argparse.Namespace) -> Options:
     )
 
 
-def _parser(command: str) -> argparse.ArgumentParser:
+def parser_of(command: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="research" if command == "ask" else f"research {command}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
+        epilog=examples_of(command),
     )
     if command == "ask":
         parser.description = "Research a topic, and print a brief in which every sentence cites an exact quote."
         parser.usage, parser.epilog = "research [ask] TOPIC [options]", _EPILOG
         parser.add_argument("topic", nargs="+", metavar="TOPIC", help="a question or a subject")
+        parser.add_argument(
+            "--completion", action=_PrintCompletion, choices=("bash", "zsh", "fish"), help="print a completion script"
+        )
     elif command == "batch":
         parser.description = "Research each line of a file. JSON output is one object a line, in input order."
         parser.add_argument("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")

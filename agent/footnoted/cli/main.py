@@ -1,16 +1,29 @@
 """The `research` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
 from footnoted.cli.arguments import parse
-from footnoted.cli.console import exit_code
+from footnoted.cli.console import DONE, exit_code
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parsed = parse(sys.argv[1:] if arguments is None else arguments)
+    # Pydantic would import all of Logfire for its plugin, which nothing here uses.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "logfire-plugin")
+    words = sys.argv[1:] if arguments is None else list(arguments)
+    if words[:1] == ["--complete"]:
+        return exit_code("research", lambda: _complete(words[1:]))
+    parsed = parse(words)
     return exit_code("research", lambda: _dispatch(parsed))
+
+
+def _complete(typed: Sequence[str]) -> int:
+    from footnoted.cli.completion import complete
+
+    print(complete(typed), end="")
+    return DONE
 
 
 def _dispatch(parsed: argparse.Namespace) -> int:
