@@ -54,6 +54,8 @@ class Source(BaseModel):
 class Question(BaseModel):
     text: str
     status: QuestionStatus
+    sources: list[str] = []
+    """The ids of the sources that give strong evidence for it, or a side of a disagreement on it."""
 
 
 class Side(BaseModel):

@@ -15,6 +15,8 @@ from footnoted.options import LIMITS, Options
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
 _RESERVED = ("resume", "replay", "worker")
 COMMANDS = ("ask", "batch", "doctor", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
+_WITH_HTML = ("ask", "batch", "show")
+_FORMAT_BY_EXTENSION = {".json": "json", ".jsonl": "json", ".html": "html", ".htm": "html"}
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
@@ -60,9 +62,9 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
         parsed.format = "screen"
     if getattr(parsed, "format", "") is None:
         extension = parsed.output.suffix.lower() if parsed.output else ""
-        if extension in (".html", ".htm"):
-            parser.error("HTML output is not in this release. Name a .md or .json file.")
-        parsed.format = "json" if extension in (".json", ".jsonl") else "md"
+        parsed.format = _FORMAT_BY_EXTENSION.get(extension, "md")
+        if parsed.format == "html" and command not in _WITH_HTML:
+            parser.error("Only a brief can be written as HTML. Name a .md or .json file.")
     return parsed
 
 
@@ -154,6 +156,7 @@ def parser_of(command: str) -> argparse.ArgumentParser:
         add_steering_options(parser)
     if command in ("ask", "batch", "verify"):
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
-    parser.add_argument("--format", choices=("md", "json"), help="default: by the extension of -o, or md")
+    formats = ("md", "json", "html") if command in _WITH_HTML else ("md", "json")
+    parser.add_argument("--format", choices=formats, help="default: by the extension of -o, or md")
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="write the result to a file")
     return parser

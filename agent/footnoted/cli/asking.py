@@ -13,10 +13,11 @@ from pathlib import Path
 from footnoted.brief import Brief
 from footnoted.cli.arguments import run_options
 from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, run_progress_of, tell
-from footnoted.cli.stored import for_screen, print_brief
+from footnoted.cli.stored import for_screen, print_brief, stored_texts
 from footnoted.errors import FootnotedError, UsageError
 from footnoted.options import checked_topic
 from footnoted.pipeline import NO_MODEL
+from footnoted.render.html import batch_entry, failed_batch_entry
 from footnoted.render.markdown import render_markdown
 from footnoted.render.text import escaped
 from footnoted.researcher import Researcher
@@ -55,7 +56,7 @@ def batch(parsed: argparse.Namespace) -> int:
                 except FootnotedError as error:
                     failures += 1
                     tell(f"research: Topic {number} failed. {error}")
-                    output.write(_failed_entry(topic, error, parsed.format))
+                    output.write(_failed_entry(topic, error, number, parsed.format))
         return FAILED if failures else DONE
 
     return asyncio.run(run())
@@ -64,10 +65,14 @@ def batch(parsed: argparse.Namespace) -> int:
 def _entry(brief: Brief, number: int, format: str) -> str:
     if format == "screen":
         return for_screen(brief) + "\n"
+    if format == "html":
+        return batch_entry(brief, stored_texts(brief), number)
     return (brief.model_dump_json() if format == "json" else render_markdown(brief, prefix=f"{number}-")) + "\n"
 
 
-def _failed_entry(topic: str, error: FootnotedError, format: str) -> str:
+def _failed_entry(topic: str, error: FootnotedError, number: int, format: str) -> str:
+    if format == "html":
+        return failed_batch_entry(topic, str(error), number)
     if format == "json":
         return json.dumps({"topic": topic, "status": "failed", "error": str(error)}, ensure_ascii=False) + "\n"
     if format == "screen":

@@ -10,9 +10,11 @@ from footnoted.brief import Brief
 from footnoted.cli.console import ANSWER_IS_NO, DONE, Output, tell
 from footnoted.errors import RunFailed
 from footnoted.record import RunRecord
+from footnoted.render.html import render_html
 from footnoted.render.markdown import render_markdown
-from footnoted.runs import RunStore, RunSummary
+from footnoted.runs import RunNotFound, RunStore, RunSummary
 from footnoted_tools.config import Config
+from footnoted_tools.errors import StoreError
 from footnoted_tools.settings import data_home
 
 
@@ -47,6 +49,8 @@ def stored_brief(run_id: str) -> tuple[Brief, RunRecord]:
 def print_brief(brief: Brief, format: str, output: Output) -> int:
     if format == "screen":
         output.write(for_screen(brief))
+    elif format == "html":
+        output.write(render_html(brief, stored_texts(brief)))
     else:
         output.write(brief.model_dump_json(indent=2) + "\n" if format == "json" else render_markdown(brief))
     return ANSWER_IS_NO if brief.status == "no_evidence" else DONE
@@ -56,6 +60,14 @@ def for_screen(brief: Brief) -> str:
     from footnoted.cli.screen import drawn
 
     return drawn(brief, sys.stdout)
+
+
+def stored_texts(brief: Brief) -> dict[str, str]:
+    """A run that could not be saved says so in its limitations, and its quotes are shown without their context."""
+    try:
+        return open_store().load(brief.run_id).texts
+    except (RunNotFound, StoreError):
+        return {}
 
 
 def _line(summary: RunSummary) -> str:

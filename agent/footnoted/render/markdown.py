@@ -17,17 +17,25 @@ _MARKED = {"inference": " *(inference)*", "unchecked": " *(unchecked)*"}
 
 def render_markdown(brief: Brief, prefix: str = "") -> str:
     """`prefix` keeps the footnotes of several briefs in one file apart."""
-    return _rendered(brief, _Footnotes(brief, prefix))
+    return _rendered(brief, Footnotes(brief, prefix))
 
 
 def footnoted_citations(brief: Brief) -> list[Citation]:
     """In the order of their numbers."""
-    footnotes = _Footnotes(brief, "")
+    footnotes = Footnotes(brief, "")
     _rendered(brief, footnotes)
     return footnotes.citations
 
 
-def _rendered(brief: Brief, footnotes: "_Footnotes") -> str:
+def _rendered(brief: Brief, footnotes: "Footnotes") -> str:
+    parts = main_parts(brief, footnotes)
+    if footnotes.lines:
+        parts += ["## Sources", "\n".join(footnotes.lines)]
+    return "\n\n".join(filter(None, [*parts, *closing_parts(brief)])) + "\n"
+
+
+def main_parts(brief: Brief, footnotes: "Footnotes") -> list[str]:
+    """The title, the warning, then each heading and block down to the sources. Some may be empty."""
     warnings = (contested_warning(brief), feedback_warning(brief) or _warning(brief))
     parts = [f"# {escaped(brief.topic)}", " ".join(filter(None, warnings))]
     for section, grouped in groupby(brief.claims, key=lambda claim: claim.section):
@@ -40,14 +48,14 @@ def _rendered(brief: Brief, footnotes: "_Footnotes") -> str:
     parts += status_parts(brief)
     parts += _listing("Not found", _open_questions(brief))
     parts += _listing("Limitations", [escaped(limitation) for limitation in brief.limitations])
-    parts += feedback_section(brief)
-    if footnotes.lines:
-        parts += ["## Sources", "\n".join(footnotes.lines)]
-    parts += [_tally(brief), _disclosures(brief)]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return parts + feedback_section(brief)
 
 
-class _Footnotes:
+def closing_parts(brief: Brief) -> list[str]:
+    return [_tally(brief), _disclosures(brief)]
+
+
+class Footnotes:
     def __init__(self, brief: Brief, prefix: str) -> None:
         self.sources = {source.id: source for source in brief.sources}
         self.lines: list[str] = []
@@ -64,21 +72,28 @@ class _Footnotes:
             self.citations.append(citation)
             source = self.sources[citation.source]
             self._marks[key] = f"[^{self._prefix}{len(self._marks) + 1}]"
-            quote = f": {_in_quotation_marks(citation, source)}" if show_quote else ""
+            quote = f": {in_quotation_marks(citation, source)}" if show_quote else ""
             self.lines.append(f"{self._marks[key]}: {_reference(source, citation)}{quote}")
         return self._marks[key]
 
 
-def _in_quotation_marks(citation: Citation, source: Source) -> str:
+def in_quotation_marks(citation: Citation, source: Source) -> str:
     opening = lead_in(citation, source)
     words = quote_on_one_line(citation, source)
     return f'*{opening}:* "{words}"' if opening else f'"{words}"'
 
 
 def _reference(source: Source, citation: Citation) -> str:
-    host = urlsplit(source.url).hostname
-    details = [f"[{link_text(source.name or source.title or host or 'Untitled')}]({link_to(source, citation)})"]
-    details += [escaped(source.publisher or host or ""), dated(source)]
+    link = f"[{link_text(source_name(source))}]({link_to(source, citation)})"
+    return ", ".join([link, *source_details(source, citation)])
+
+
+def source_name(source: Source) -> str:
+    return source.name or source.title or urlsplit(source.url).hostname or "Untitled"
+
+
+def source_details(source: Source, citation: Citation) -> list[str]:
+    details = [escaped(source.publisher or urlsplit(source.url).hostname or ""), escaped(dated(source))]
     if source.name and source.origin in ("text", "table"):
         details.append(f"line {citation.line}")
     if citation.page:
@@ -86,10 +101,10 @@ def _reference(source: Source, citation: Citation) -> str:
     section = citation.section.split(SECTION_SEPARATOR)[-1]
     if section and (source.name or section not in source.title):
         details.append(inline(f'"{section}"', source))
-    return ", ".join(filter(None, details))
+    return list(filter(None, details))
 
 
-def _quotations(claims: list[Claim], footnotes: _Footnotes) -> str:
+def _quotations(claims: list[Claim], footnotes: Footnotes) -> str:
     lines: list[str] = []
     for (_, opening), grouped in groupby(claims, key=lambda claim: _opening(claim, footnotes)):
         quotes = [
@@ -104,7 +119,7 @@ def _quotations(claims: list[Claim], footnotes: _Footnotes) -> str:
     return "\n".join(lines)
 
 
-def _disagreements(brief: Brief, claims: list[Claim], footnotes: _Footnotes) -> list[str]:
+def _disagreements(brief: Brief, claims: list[Claim], footnotes: Footnotes) -> list[str]:
     """A list for each point, after what a model wrote under the same heading."""
     quoted = {(claim.citations[0].source, claim.text): claim for claim in claims if claim.verdict == "quoted"}
     points = [
@@ -119,13 +134,13 @@ def _disagreements(brief: Brief, claims: list[Claim], footnotes: _Footnotes) -> 
     return parts
 
 
-def _side(claim: Claim, footnotes: _Footnotes) -> str:
+def _side(claim: Claim, footnotes: Footnotes) -> str:
     citation = claim.citations[0]
     source = footnotes.sources[citation.source]
-    return f"- {_in_quotation_marks(citation, source)}{footnotes.marks(claim)} ({attribution(source)})"
+    return f"- {in_quotation_marks(citation, source)}{footnotes.marks(claim)} ({attribution(source)})"
 
 
-def _opening(claim: Claim, footnotes: _Footnotes) -> tuple[str, str]:
+def _opening(claim: Claim, footnotes: Footnotes) -> tuple[str, str]:
     citation = claim.citations[0]
     return citation.source, lead_in(citation, footnotes.sources[citation.source])
 
@@ -134,12 +149,12 @@ def _bullet(lines: list[str]) -> list[str]:
     return [f"- {lines[0]}", *(f"  {line}" for line in lines[1:])]
 
 
-def _prose(claims: list[Claim], footnotes: _Footnotes) -> str:
+def _prose(claims: list[Claim], footnotes: Footnotes) -> str:
     sentences = []
     for claim in claims:
         if claim.verdict == "quoted":
             citation = claim.citations[0]
-            text = _in_quotation_marks(citation, footnotes.sources[citation.source])
+            text = in_quotation_marks(citation, footnotes.sources[citation.source])
         else:
             text = escaped(claim.text) + _MARKED.get(claim.verdict, "")
         sentences.append(text + footnotes.marks(claim))

@@ -5,7 +5,11 @@ from urllib.parse import urlsplit
 from footnoted.brief import DISAGREEMENTS, Brief, Source
 from footnoted.render.text import escaped
 
-_LABELS = {"answered": "answered by independent sources", "single_source": "single source", "contested": "contested"}
+STATUS_LABELS = {
+    "answered": "answered by independent sources",
+    "single_source": "single source",
+    "contested": "contested",
+}
 _ALONE = {
     "answered": "*Answered by two or more independent sources.*",
     "single_source": "*Single source: no independent second source was found.*",
@@ -24,10 +28,10 @@ def contested_warning(brief: Brief) -> str:
 
 def status_parts(brief: Brief) -> list[str]:
     """Of the sub-questions that have an answer. The others stand under Not found."""
-    found = [question for question in brief.questions if question.status in _LABELS and brief.claims]
+    found = [question for question in brief.questions if question.status in STATUS_LABELS and brief.claims]
     if len(brief.questions) == 1 or not found:
         return [_ALONE.get(question.status, "") for question in found]
-    return ["## Sub-questions", "\n".join(f"- {escaped(one.text)} ({_LABELS[one.status]})" for one in found)]
+    return ["## Sub-questions", "\n".join(f"- {escaped(one.text)} ({STATUS_LABELS[one.status]})" for one in found)]
 
 
 def dated(source: Source) -> str:

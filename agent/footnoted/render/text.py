@@ -7,6 +7,8 @@ _CODE_SPAN = re.compile(r"((?<!`)`[^`]+`(?!`))")
 # Only what would change the rendering is escaped, since most people read the Markdown as it is.
 _SPECIAL = re.compile(
     r"[\\`]|(?<=\S)\*|\*(?=\S)|~~|~(?=.*~)|\[(?=\^)|\](?=[(\[:]|$)|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<!\w)_+|_+(?!\w)"
+    # An e-mail link, then Obsidian's links and embeds, inline footnotes and hidden comments.
+    r"|<(?=[^\s<>]*@)|\[(?=\[)|(?<=[\[^])\[|%%+"
 )
 _OPENS_BLOCK = re.compile(r"^(\d*)((?<!\d)[#>~]|(?<!\d)[-+*=](?= |[-+*= ]*$)|(?<=\d)[.)](?= |$))")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*(?:\([^()\s]*\))?[^()]{0,100}\)")

@@ -44,6 +44,7 @@ class Evidence:
     conflicts: list[Conflict] = field(default_factory=list)
     voices: dict[int, set[str]] = field(default_factory=dict)
     """For each sub-question, the independent sources of its strong statements."""
+    witnesses: dict[int, set[str]] = field(default_factory=dict)
 
 
 def select(
@@ -79,7 +80,9 @@ def evidence_from(
     open_to = [number for number, finding in enumerate(judged[1:]) if finding] or [0]
     serves = _questions_served(chances, open_to, lists, found)
     weighed = weigh(topic, [topic if one.is_item else one.text for one in questions], chances, serves)
-    return Evidence(list(_in_order(weighed)), answered, unmentioned, weighed.conflicts, weighed.voices)
+    return Evidence(
+        list(_in_order(weighed)), answered, unmentioned, weighed.conflicts, weighed.voices, weighed.witnesses
+    )
 
 
 def _questions_served(

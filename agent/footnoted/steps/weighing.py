@@ -44,6 +44,8 @@ class Weighed:
     conflicts: list[Conflict]
     voices: dict[int, set[str]]
     """For each sub-question, the independent sources of its strong statements."""
+    witnesses: dict[int, set[str]]
+    """The ids of the sources behind those voices."""
 
 
 def weigh(topic: str, questions: Sequence[str], chances: Chances, serves: Mapping[Candidate, int]) -> Weighed:
@@ -72,14 +74,16 @@ def weigh(topic: str, questions: Sequence[str], chances: Chances, serves: Mappin
     compared.sort(key=lambda one: -strengths[one])
     strong = [one for one in compared if strengths[one] >= STRONG]
     voices: dict[int, set[str]] = {}
+    witnesses: dict[int, set[str]] = {}
     first_said_by: dict[str, str] = {}
     for one in strong:
         for witness in (one, *(other for other in compared if relations.get((one, other)) == "same")):
             voice = provenance.voice(witness)
             voice = first_said_by.setdefault(witness.text, voice) if witness.words >= _COPIED_WORDS else voice
             voices.setdefault(served[one], set()).add(voice)
+            witnesses.setdefault(served[one], set()).add(witness.passage.read.source.id)
     conflicts = [Conflict(served[sides[0]], sides) for sides in _opposed(strong, compared, relations)]
-    return Weighed(chances, served, conflicts, voices)
+    return Weighed(chances, served, conflicts, voices, witnesses)
 
 
 def _strengths(chances: Chances, serves: Mapping[Candidate, int]) -> Chances:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from footnoted.render.text import escaped, without_markup
 
-PIECES = [*"*_[]()<>!#-+=~&\\:. a1", "**", "<b>", "&amp;", "http://x", "1.", "---", "[^1]"]
+PIECES = [*"*_[]()<>!#-+=~&\\:. a1", "**", "<b>", "&amp;", "http://x", "1.", "---", "[^1]", "<1@x.y>", "^", "%%"]
 
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=9).map("".join).filter(str.strip))
@@ -18,6 +20,12 @@ def test_escaped_text_renders_as_itself(text):
 @pytest.mark.parametrize("text", ["--force is unsafe", "Use a[0] * 2 when x <= 3", "snake_case in ~/notes"])
 def test_harmless_marks_stay_readable(text):
     assert escaped(text) == text
+
+
+@pytest.mark.parametrize("marks", ["![[Diary]] here", "[[[Diary]] here", "so^[a footnote] here", "a %%%hidden%% word"])
+def test_marks_of_obsidian_are_escaped(marks):
+    assert not re.search(r"\[\[|\^\[|%%", escaped(marks))
+    assert MarkdownIt().renderInline(escaped(marks)) == marks
 
 
 def test_terminal_codes_are_dropped():
