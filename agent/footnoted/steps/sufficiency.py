@@ -1,5 +1,6 @@
 """Does the evidence answer a question, only bear on it, or miss it?"""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -16,6 +17,8 @@ from footnoted_tools.reading.language import language_of
 _COVERS_TOPIC = 0.4
 _COVERS_ANSWER = 0.6
 _CLEARLY_ON_TOPIC = 3
+_OPEN_QUESTION = re.compile(r"(?:what|how) (?:do|does|did|can|to)\b", re.I)
+_OPEN_VERBS = frozenset(key_terms("find show say conclude make use work"))
 
 
 class Finding(IntEnum):
@@ -71,7 +74,7 @@ def findings(
         passage = max([own[0].best, *(other.best - 1 for other in own[1:])])
         statement = max(statements, default=UNSCORED)
         in_title = max((query.share_in(passage.read.title_terms) for passage in best[:3]), default=0)
-        is_subject = any(passage.read.title_terms >= query.rarities.keys() for passage in best[:3])
+        is_subject = any(passage.read.title_terms >= _subject(text, query) for passage in best[:3])
         return _Signs(
             (passage + (passage if statement == UNSCORED else statement)) / 2 if lists[0].reranked else None,
             _coverage(query, best),
@@ -98,6 +101,12 @@ def findings(
         finding if whole or not question.is_item else whole for question, finding in zip(questions, each, strict=True)
     ]
     return [whole, *each], missing
+
+
+def _subject(text: str, query: Query) -> set[str]:
+    """An open question, such as "What did the inspection find?", asks for all that a page of that title has."""
+    asked = set(query.rarities)
+    return (asked - _OPEN_VERBS or asked) if _OPEN_QUESTION.match(text) else asked
 
 
 def _coverage(query: Query, passages: Sequence[SourcePassage]) -> float:

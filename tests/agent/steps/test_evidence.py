@@ -163,3 +163,13 @@ def test_without_the_reranker_words_serve_and_the_brief_says_so(ask, monkeypatch
     brief = ask("--format", "json").json
     assert samples.FINDING in texts(brief)[0]
     assert any("words alone" in limitation for limitation in brief["limitations"])
+
+
+@pytest.mark.parametrize(
+    ("topic", "status"),
+    [("How do I make sourdough bread?", "answered"), ("Who makes sourdough bread?", "partial")],
+)
+def test_an_open_question_is_answered_by_the_page_of_that_title(cli, notes_of, offline_or_reranked, topic, status):
+    recipe = "Mix 500 g of flour with 350 g of water. Let the dough rise overnight. Bake it for 40 minutes."
+    notes = notes_of([CorpusDocument(id="bread", title="Sourdough bread", text=recipe), *DOCUMENTS[:2]])
+    assert cli(topic, "--notes", notes, "--no-web", "--format", "json").json["status"] == status
