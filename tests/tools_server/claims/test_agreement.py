@@ -110,3 +110,32 @@ def test_two_makers_conflict_unless_a_source_knows_both():
     assert compare(ours, theirs) == "conflict"
     assert compare(Assertion(ours, nearby=frozenset(terms("She leads Atelier Koss."))), theirs) is None
     assert compare(ours, theirs.replace("stadium", "stadium roof")) is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "conflict"),
+    [
+        ("The launch is on 12 September.", "The launch will be on October 3.", True),
+        ("The deadline for bids is 1 March 2026.", "The deadline for bids is 15 March 2026.", True),
+        ("The report is due on Friday.", "The report is due on Monday.", True),
+        ("The shop opens at 9 am.", "The shop opens at 10:30 a.m.", True),
+        ("The rent is $1,200 a month.", "Rent is $1,350 per month.", True),
+        ("The API supports pagination.", "The API doesn't support pagination yet.", True),
+        ("The tower is 85 metres tall.", "The tower stands 92 metres high.", True),
+        ("About 12,000 people attended the festival.", "The festival was attended by 20,000 people.", True),
+        ("The bridge will cost 41 million euros.", "The council expects the bridge to cost 58 million euros.", True),
+        ("The launch is on 12 September.", "The launch is on September 12th, 2026.", False),
+        ("The launch is on 12 September.", "The launch party is on 3 October.", False),
+        ("The fair is on 3 June 2024.", "The fair is on 9 June 2025.", False),
+        ("The next meeting is on 3 June.", "The next meeting is on 10 June.", False),
+        ("The meeting was on 3 June.", "The meeting was on 10 June.", False),
+        ("The shop opens on Monday.", "The shop opens on Friday.", False),
+        ("The shop opens at 9 am.", "The shop opens at 9:00 a.m.", False),
+        ("The shop opens at 9 am.", "The shop closes at 5 pm.", False),
+        ("The bus leaves at 9 am.", "The bus leaves at 10 am.", False),
+        ("The rent is $300 a week.", "Rent is $1,350 per month.", False),
+    ],
+)
+def test_everyday_conflicts_and_their_lookalikes(first, second, conflict):
+    assert candidate_pairs([first, second]) or not conflict
+    assert [compare(first, second) == "conflict", compare(second, first) == "conflict"] == [conflict] * 2

@@ -16,6 +16,7 @@ from footnoted_tools.claims.details import in_source_figures
 from footnoted_tools.claims.disputes import dispute_between, opposite_words, rival_quantities
 from footnoted_tools.claims.evidence import Excerpt
 from footnoted_tools.claims.rewording import credits_another_maker, is_reworded_figure
+from footnoted_tools.claims.schedules import are_rival_times
 
 Relation = Literal["same", "conflict"]
 
@@ -33,6 +34,7 @@ _PASSING = re.compile(
     r"\b(?:now|currently|latest|trad(?:es|ed|ing)|shares|stock|index|futures|price[sd]?|odds|scored?|points|season)\b",
     re.I,
 )
+_PASSIVE = re.compile(r"\b(?:is|are|was|were) \w+ed by\b")
 _DIRECTED = re.compile(r"\b(?:than|against|over|to|from|by)\b")
 
 
@@ -42,6 +44,9 @@ def likeness(first: str, second: str) -> float:
         return 0.0
     best = 0.0
     for ours, theirs in product(clauses(first), clauses(second)):
+        # Its date can be most of a short sentence.
+        if are_rival_times(ours, theirs):
+            return 1.0
         shared, sizes = len(ours.terms & theirs.terms), (len(ours.terms), len(theirs.terms))
         if (shared >= 2 or (shared and max(sizes) <= 3)) and _share_more_than_names(ours, theirs):
             best = max(best, shared / min(sizes) * 0.5 + shared / max(sizes) * 0.5)
@@ -137,7 +142,7 @@ def _conflict(one: Clause, other: Clause, checker: Checker) -> bool:
 
 
 def _reworded_conflict(one: Assertion, ours: Clause, other: Assertion, theirs: Clause) -> bool:
-    if credits_another_maker(one, ours, other, theirs):
+    if credits_another_maker(one, ours, other, theirs) or are_rival_times(ours, theirs):
         return True
     if not is_reworded_figure(one, ours, other, theirs) or ours.dates != theirs.dates or _other_order(ours, theirs):
         return False
@@ -217,7 +222,7 @@ def _other_order(first: Clause, second: Clause) -> bool:
         swapped = list(ours)
         swapped[one], swapped[other] = ours[other], ours[one]
         if swapped == theirs and other - one > 1:
-            return True
+            return bool(_PASSIVE.search(first.text)) == bool(_PASSIVE.search(second.text))
     if _DIRECTED.search(first.text) and _DIRECTED.search(second.text):
         after = [Clause(_DIRECTED.split(clause.text, 1)[1]).terms & shared for clause in (first, second)]
         return bool(after[0] - after[1] and after[1] - after[0])

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property, lru_cache
 
 from footnoted_tools.claims.dates import MONTHS, months
-from footnoted_tools.claims.figures import Figure, figures, normalised
+from footnoted_tools.claims.figures import PERIODS, Figure, figures, normalised
 from footnoted_tools.claims.names import names
 from footnoted_tools.ranking.stopwords import ENGLISH
 from footnoted_tools.ranking.tokens import terms, word_terms, words
@@ -16,12 +16,13 @@ _SAYS = (
     r"(?:said|says?|reported|reports?|found|finds?|estimated?s?|announced|confirmed|stated?s?|concluded?s?|"
     r"show(?:s|ed)?|insists?|insisted|told [\w ]{3,30})"
 )
-_WEEKDAYS = "Monday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday"
+WEEKDAYS = "Monday|Tuesday|Wednesday|Thursday|Friday|Saturday|Sunday"
 _SPEAKER = r"(?:(?!\b(?:not|never|no|nobody|if|whether)\b|n['’]t)[^,;:\d]){2,50}?"
 _ATTRIBUTIONS = re.compile(
     rf"^According to [^,]{{2,60}}, |,? according to [^,\d]{{2,60}}(?:,|\.?$)|"
-    rf", {_SPEAKER} {_SAYS}(?: (?:on )?(?:{_WEEKDAYS}))?\.?$|, (?:said|says) [^,]{{2,50}}\.?$|"
-    rf"^{_SPEAKER} (?:{_SAYS}(?: (?:on )?(?:{_WEEKDAYS}))? that|(?:said|says?)(?= (?:the|[A-Z]\w+) ))\s"
+    rf", {_SPEAKER} {_SAYS}(?: (?:on )?(?:{WEEKDAYS}))?\.?$|, (?:said|says) [^,]{{2,50}}\.?$|"
+    rf"^{_SPEAKER} (?:{_SAYS}(?: (?:on )?(?:{WEEKDAYS}))? that|(?:said|says?)(?= (?:the|[A-Z]\w+) )|"
+    r"expects?(?= the [^,]+ to ))\s"
 )
 _ASIDE = re.compile(r" \([^()]*\)|, (?:which|who|an?|the|[a-z]+ed)\b(?:[^,]|,\d){3,90},(?= )| [—–] [^—–]+ [—–]")
 _FURTHER_CLAUSE = re.compile(
@@ -35,11 +36,12 @@ DAY_OF_MONTH = re.compile(
 )
 _CLOCK_TIME = re.compile(r"\b\d\d?(?::\d\d)+|\b\d\d? ?[ap]\.?m\b")
 _RELATIVE_TIME = re.compile(
-    rf"\b(?:{_WEEKDAYS}|today|yesterday|tomorrow|tonight|so far|to date|"
+    rf"\b(?:{WEEKDAYS}|today|yesterday|tomorrow|tonight|so far|to date|"
     r"(?:last|this|next) (?:night|week|weekend|month|quarter|season|year))\b",
     re.I,
 )
-_CALENDAR = frozenset(terms(f"{_MONTH}|{_WEEKDAYS}"))
+_PER_PERIOD = re.compile(rf"\bper (?=(?:{'|'.join(PERIODS)})\b)")
+_CALENDAR = frozenset(terms(f"{_MONTH}|{WEEKDAYS}"))
 _OPENERS = "About|Around|Roughly|Some|Nearly|Almost|Over|Only|Just|The|All|Approximately"
 _NUMBERED = "gate|line|phase|stage|type|level|grade|unit|route|chapter|section|version|model|round|week|group|class"
 NEGATION = re.compile(r"\b(?:not(?! only| just)|never|no longer|no(?! (?:more|less|fewer) than)|cannot)\b|n['’]t\b")
@@ -47,7 +49,7 @@ NEGATION = re.compile(r"\b(?:not(?! only| just)|never|no longer|no(?! (?:more|le
 _LIGHT = frozenset(
     terms(
         "about around roughly approximately nearly almost estimated total currently now already expected stands "
-        "new said says overall altogether fully officially"
+        "new said says overall altogether fully officially yet"
     )
 )
 # Function words that do change it.
@@ -57,7 +59,7 @@ _SYNONYMS = {
     for group in (
         "rise rose risen increase grow grew grown climb jump gain",
         "fall fell fallen decrease decline drop shrink shrank reduce",
-        "tall height",
+        "tall height high",
         "long length",
         "people person",
         "build built construct",
@@ -106,7 +108,7 @@ class Clause:
     @cached_property
     def ordered_terms(self) -> list[str]:
         """Its content words. Quantities are left out, to be compared by value."""
-        text = self.text
+        text = _PER_PERIOD.sub("a ", self.text)
         for figure in sorted(self.quantities, key=lambda figure: -len(figure.phrase)):
             text = figure_pattern(figure.phrase).sub(" ", text, count=1)
         kept = [word for word in words(NEGATION.sub(" ", plain_verbs(text))) if word not in ENGLISH - _WEIGHTY]
