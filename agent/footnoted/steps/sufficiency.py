@@ -18,6 +18,7 @@ _COVERS_TOPIC = 0.4
 _COVERS_ANSWER = 0.6
 _CLEARLY_ON_TOPIC = 3
 _OPEN_QUESTION = re.compile(r"(?:what|how) (?:do|does|did|can|to)\b", re.I)
+_OVERVIEW = frozenset(key_terms("summarise summarize summary overview explain describe results findings recipe"))
 _OPEN_VERBS = frozenset(key_terms("find show say conclude make use work"))
 
 
@@ -105,7 +106,7 @@ def findings(
 
 def _subject(text: str, query: Query) -> set[str]:
     """An open question, such as "What did the inspection find?", asks for all that a page of that title has."""
-    asked = set(query.rarities)
+    asked = set(query.rarities) - _OVERVIEW or set(query.rarities)
     return (asked - _OPEN_VERBS or asked) if _OPEN_QUESTION.match(text) else asked
 
 
