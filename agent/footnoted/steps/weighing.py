@@ -113,7 +113,7 @@ def _relations(topic: str, compared: Sequence[Candidate]) -> Relations:
     relations: dict[tuple[Candidate, Candidate], Relation | None] = {}
     for pair in candidate_pairs([one.text for one in compared], outlets)[:_MOST_PAIRS]:
         one, other = (compared[position] for position in pair)
-        is_comparable = _is_prose(one) and _is_prose(other) and not _on_two_subjects(one, other)
+        is_comparable = _is_prose(one) and _is_prose(other) and not _on_two_subjects(topic, one, other)
         relation = compare(_assertion(topic, one), _assertion(topic, other)) if is_comparable else None
         relations |= dict.fromkeys(((one, other), (other, one)), relation)
     return relations
@@ -124,18 +124,36 @@ def _is_prose(one: Candidate) -> bool:
     return one.statement.kind not in ("code", "row") and not one.statement.lead_in
 
 
-def _on_two_subjects(one: Candidate, other: Candidate) -> bool:
+def _on_two_subjects(topic: str, one: Candidate, other: Candidate) -> bool:
+    is_apart = _titles_name_two_things(one, other) or _asks_of(topic, one, other) or _asks_of(topic, other, one)
+    return is_apart and not clauses(one.text)[0].names & clauses(other.text)[0].names
+
+
+def _asks_of(topic: str, ours: Candidate, theirs: Candidate) -> bool:
+    """The question picks our title, "Bakery" or "Project Beta", and their text does not know that subject."""
+    picked = ours.passage.read.title_terms.intersection(key_terms(topic)) - ours.terms
+    unknown = picked.difference(terms(_known_at(theirs)))
+    own, other = (one.passage.read.source.title.casefold().split() for one in (ours, theirs))
+    are_siblings = len(own) == len(other) and sum(a != b for a, b in zip(own, other, strict=True)) == 1
+    lacks_name = not unknown.isdisjoint(terms(" ".join(names(topic))))
+    return bool(unknown) and (unknown == picked or (are_siblings and lacks_name))
+
+
+def _known_at(one: Candidate) -> str:
+    read, start = one.passage.read, max(0, one.statement.start - 10 * _NEARBY_CHARS)
+    return f"{read.label} {read.text[start : one.statement.end + _NEARBY_CHARS]}"
+
+
+def _titles_name_two_things(one: Candidate, other: Candidate) -> bool:
     """As with "The population was 500" on the pages of two towns: neither text knows what the other's title names."""
     for ours, theirs in permutations((one, other)):
-        read = ours.passage.read
-        start = max(0, theirs.statement.start - 10 * _NEARBY_CHARS)
-        known = f"{theirs.passage.read.label} {theirs.passage.read.text[start : theirs.statement.end + _NEARBY_CHARS]}"
+        read, known = ours.passage.read, _known_at(theirs)
         # A word of the title that the text capitalises too is a name, and not just a headline's capital.
         body = read.text[: ours.statement.end + _NEARBY_CHARS].replace(read.source.title, "", 1)
         named = [word for word in read.source.title.split() if word[0].isupper() and key_terms(word) and word in body]
         if all(word.casefold() in known.casefold() for word in named):
             return False
-    return not clauses(one.text)[0].names & clauses(other.text)[0].names
+    return True
 
 
 def _assertion(topic: str, one: Candidate) -> Assertion:

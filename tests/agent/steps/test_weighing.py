@@ -108,6 +108,23 @@ def test_the_same_words_about_two_towns_are_no_conflict(research):
     assert (len(set(cited(brief))), brief["disagreements"]) == (2, [])
 
 
+@pytest.mark.parametrize(
+    ("topic", "titles", "is_contested"),
+    [
+        ("What is the budget of Project Beta?", ("Project Alpha", "Project Beta"), False),
+        ("What is the budget of the bakery?", ("Bakery", "Pharmacy"), False),
+        ("What is the budget of Project Beta?", ("Project Beta", "Call about Beta"), True),
+        ("What is the budget?", ("From Ana", "Call notes"), True),
+    ],
+)
+def test_a_note_on_another_subject_does_not_contest_the_one_asked_about(research, topic, titles, is_contested):
+    notes = {
+        f"{count}.md": note(title, f"The budget is {count},000 euros.")
+        for title, count in zip(titles, (41, 65), strict=True)
+    }
+    assert bool(research(topic, notes)[0]["disagreements"]) == is_contested
+
+
 def test_a_second_independent_source_makes_it_answered(research):
     notes = {"a.md": note("Orlen dam", STORY)}
     brief, markdown = research(TOPIC, notes)
