@@ -128,11 +128,21 @@ def ask(cli, dam_notes):
 
 
 @pytest.fixture
-def dam_web(start, monkeypatch):
-    web = start(LoopbackWeb(samples.PAGES))
-    monkeypatch.setenv("SEARXNG_URL", web.search.url)
-    monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
-    return web
+def web_of(start, monkeypatch):
+    """Serves documents as the web that a run searches."""
+
+    def serve(documents, **options):
+        web = start(LoopbackWeb(documents, **options))
+        monkeypatch.setenv("SEARXNG_URL", web.search.url)
+        monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
+        return web
+
+    return serve
+
+
+@pytest.fixture
+def dam_web(web_of):
+    return web_of(samples.PAGES)
 
 
 @pytest.fixture

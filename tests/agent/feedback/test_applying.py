@@ -12,7 +12,6 @@ from footnoted.server import open_server
 from footnoted.settings import Settings
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.model import honest
-from footnoted_evals.loopback.web import LoopbackWeb
 from tests.samples import COST, FINDING, PAGES, SEEPAGE, TOPIC, write_files
 from tests.scripts import texts
 
@@ -37,17 +36,6 @@ def first_source(brief):
 @pytest.fixture(autouse=True)
 def more_notes(dam_notes):
     write_files(dam_notes, {"divers.md": f"# Divers\n\n{DIVERS}\n", "quake.md": f"# Ratings\n\n{QUAKE}\n"})
-
-
-@pytest.fixture
-def web_of(start, monkeypatch):
-    def serve(pages):
-        web = start(LoopbackWeb(pages))
-        monkeypatch.setenv("SEARXNG_URL", web.search.url)
-        monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
-        return web
-
-    return serve
 
 
 @pytest.mark.parametrize(

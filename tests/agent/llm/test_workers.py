@@ -10,7 +10,6 @@ from footnoted.runs import RunStore
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.model import honest
 from footnoted_evals.loopback.server import LoopbackServer, Response
-from footnoted_evals.loopback.web import LoopbackWeb
 from tests.samples import FINDING, PAGES, TOPIC, write_files
 from tests.scripts import asked, at, draft, label_of, refusal, said, steps, texts
 
@@ -26,14 +25,8 @@ FELL_SHORT = "The model's own search fell short"
 
 
 @pytest.fixture
-def serve(start, monkeypatch):
-    def serve(pages):
-        web = start(LoopbackWeb(pages, hosts=2))
-        monkeypatch.setenv("SEARXNG_URL", web.search.url)
-        monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
-        return web
-
-    return serve
+def serve(web_of):
+    return lambda pages: web_of(pages, hosts=2)
 
 
 def seeks_hinges(exchange):

@@ -6,7 +6,6 @@ from footnoted.runs import RunStore
 from footnoted.steps.parts import clauses, full_names
 from footnoted.steps.plan import plan_by_rule
 from footnoted_evals.corpus import CorpusDocument
-from footnoted_evals.loopback.web import LoopbackWeb
 from footnoted_tools.local_models.cache import ModelUnavailable
 from tests import samples
 from tests.scripts import texts
@@ -33,17 +32,6 @@ def offline_or_reranked(either_checker):
 @pytest.fixture
 def notes_of(tmp_path):
     return lambda documents: samples.write_files(tmp_path / "n", {f"{one.id}.html": one.as_html() for one in documents})
-
-
-@pytest.fixture
-def web_of(start, monkeypatch):
-    def serve(documents):
-        web = start(LoopbackWeb(documents))
-        monkeypatch.setenv("SEARXNG_URL", web.search.url)
-        monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
-        return web
-
-    return serve
 
 
 @pytest.mark.parametrize(
@@ -167,7 +155,11 @@ def test_without_the_reranker_words_serve_and_the_brief_says_so(ask, monkeypatch
 
 @pytest.mark.parametrize(
     ("topic", "status"),
-    [("How do I make sourdough bread?", "answered"), ("Who makes sourdough bread?", "partial")],
+    [
+        ("How do I make sourdough bread?", "answered"),
+        ("sourdough bread recipe", "answered"),
+        ("Who makes sourdough bread?", "partial"),
+    ],
 )
 def test_an_open_question_is_answered_by_the_page_of_that_title(cli, notes_of, offline_or_reranked, topic, status):
     recipe = "Mix 500 g of flour with 350 g of water. Let the dough rise overnight. Bake it for 40 minutes."
