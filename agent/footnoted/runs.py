@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from footnoted.record import RunRecord
 from footnoted_tools.errors import FootnotedError, StoreError
-from footnoted_tools.store import open_database
+from footnoted_tools.store import open_database, store_errors
 
 _MIGRATIONS = [
     (
@@ -119,15 +119,6 @@ class RunStore:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with open_database(self.path, _MIGRATIONS) as database:
-                yield database
-        except (OSError, sqlite3.OperationalError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(
-                f"Cannot use {self.path} ({cause}). Set RESEARCH_HOME to a writable folder with free space."
-            ) from error
-        except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"{self.path} is damaged ({error}). Restore it, or move it away to start a new one."
-            ) from error
+        advice = "Set RESEARCH_HOME to a writable folder with free space."
+        with store_errors(self.path, advice), open_database(self.path, _MIGRATIONS) as database:
+            yield database

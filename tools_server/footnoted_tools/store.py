@@ -38,6 +38,18 @@ def open_database(
             yield database
 
 
+@contextmanager
+def store_errors(path: Path, advice: str) -> Iterator[None]:
+    """Turns a failure of the file into a `StoreError`. `advice` is for one that cannot be read or written."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise StoreError(f"Cannot use {path} ({cause}). {advice}") from error
+    except sqlite3.DatabaseError as error:
+        raise StoreError(f"{path} is damaged ({error}). Restore it, or move it away to start a new one.") from error
+
+
 def _version(database: sqlite3.Connection, path: Path, newest: int) -> int:
     version: int = database.execute("PRAGMA user_version").fetchone()[0]
     if version > newest:

@@ -3,14 +3,14 @@
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from footnoted.feedback.correction import Correction
 from footnoted_tools.errors import FootnotedError, StoreError
-from footnoted_tools.store import open_database
+from footnoted_tools.store import open_database, store_errors
 
 _MIGRATIONS = [("CREATE TABLE corrections (id TEXT PRIMARY KEY, record TEXT NOT NULL)",)]
 _PREFIX = "fb_"
@@ -74,19 +74,8 @@ class FeedbackStore:
         with self._errors(), open_database(self.path, _MIGRATIONS, wait=5) as database:
             yield database
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, sqlite3.OperationalError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(
-                f"Cannot use {self.path} ({cause}). Check that it can be read and written, or move it away."
-            ) from error
-        except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"{self.path} is damaged ({error}). Restore it, or move it away to start a new one."
-            ) from error
+    def _errors(self) -> AbstractContextManager[None]:
+        return store_errors(self.path, "Check that it can be read and written, or move it away.")
 
 
 def _identity(correction: Correction) -> tuple[str, str, str]:

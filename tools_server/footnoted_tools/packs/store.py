@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.packs.models import ExportedPack, PackList, PackRecord, PackSummary
-from footnoted_tools.store import open_database
+from footnoted_tools.store import open_database, store_errors
 
 _MIGRATIONS = [
     (
@@ -118,15 +118,6 @@ class PackStore:
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with open_database(self.path, _MIGRATIONS, wait=5) as database:
-                yield database
-        except (OSError, sqlite3.OperationalError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(
-                f"Cannot use {self.path} ({cause}). Try again, or set RESEARCH_HOME to a writable folder with space."
-            ) from error
-        except sqlite3.DatabaseError as error:
-            raise StoreError(
-                f"{self.path} is damaged ({error}). Restore it, or move it away to start a new one."
-            ) from error
+        advice = "Try again, or set RESEARCH_HOME to a writable folder with space."
+        with store_errors(self.path, advice), open_database(self.path, _MIGRATIONS, wait=5) as database:
+            yield database
