@@ -63,8 +63,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if getattr(parsed, "format", "") is None:
         extension = parsed.output.suffix.lower() if parsed.output else ""
         parsed.format = _FORMAT_BY_EXTENSION.get(extension, "md")
-        if parsed.format == "html" and command not in _WITH_HTML:
-            parser.error("Only a brief can be written as HTML. Name a .md or .json file.")
+    if getattr(parsed, "format", "") == "html" and (command not in _WITH_HTML or getattr(parsed, "trace", False)):
+        parser.error("Only a brief can be written as HTML. Choose md or json, by --format or the extension of -o.")
     return parsed
 
 

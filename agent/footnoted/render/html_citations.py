@@ -77,7 +77,8 @@ class Cards(Footnotes):
 def _reference(source: Source, citation: Citation) -> str:
     name = literal(source_name(source))
     if urlsplit(source.url).scheme in ("http", "https", "file"):
-        name = f'<a href="{html.escape(link_to(source, citation))}" rel="noopener noreferrer">{name}</a>'
+        link = link_to(source, citation, with_fallbacks=True)
+        name = f'<a href="{html.escape(link)}" rel="noopener noreferrer">{name}</a>'
     details = [name, *map(from_inline_markdown, source_details(source, citation))]
     details += [] if source.name or dated(source) else ["undated"]
     return " · ".join(f"<bdi>{detail}</bdi>" for detail in details)

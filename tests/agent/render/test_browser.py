@@ -107,14 +107,18 @@ def test_right_to_left_sentence_that_opens_with_a_latin_name_runs_leftwards(open
 
 
 @pytest.mark.parametrize(
-    "sentence",
-    [FINDING, "The inspection of the Orlen dam found well-worn gates, 40% rust & a leak."],
-    ids=["plain", "with the marks of a fragment"],
+    "markup",
+    [
+        "The <b>2024</b>\n  inspection of the Orlen dam found well-worn gates, 40% rust &amp; a leak.",
+        'The inspection<sup class="reference"><a href="#n1">[1]</a></sup> of the Orlen dam found that two gates no longer open.',
+    ],
+    ids=["tags and the marks of a fragment", "a reference mark that is not stored"],
 )
-def test_link_scrolls_to_its_quote(opened, cli, start, monkeypatch, sentence):
+def test_link_scrolls_to_its_quote(opened, cli, start, monkeypatch, markup):
     filler = "\n".join(f"Paragraph {number} is about rye dough and its long, cool rise." for number in range(80))
-    html = CorpusDocument(id="report", title="Report", text=f"{filler}\n{sentence}\n{filler}").as_html()
-    html = html.replace("The 2024 inspection", "The <b>2024</b>\n   inspection")
+    html = CorpusDocument(id="report", title="Report", text=f"{filler}\nQUOTE\n{filler}").as_html()
+    # Its last words stand earlier too, where the link must not stop.
+    html = html.replace("QUOTE", f'<span id="quote">{markup}</span>').replace("Paragraph 1 is", "40% rust &amp; a leak. This is", 1)
     site = start(LoopbackServer(lambda request: Response(html) if request.path == "/report" else Response("", 404)))
     monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
     # Playwright holds this thread's event loop.
@@ -125,7 +129,7 @@ def test_link_scrolls_to_its_quote(opened, cli, start, monkeypatch, sentence):
     page.get_by_role("button", name="Citation 1", exact=True).click()
     open_cards(page).get_by_role("link").click()
     page.wait_for_url(f"{site.url}/report*")
-    expect(page.get_by_text(sentence)).to_be_in_viewport()
+    expect(page.locator("#quote")).to_be_in_viewport()
     expect(page.get_by_text("Paragraph 0 ").first).not_to_be_in_viewport()
 
 

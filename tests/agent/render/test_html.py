@@ -166,4 +166,4 @@ def test_batch_is_one_page_even_when_its_first_topic_fails(cli, dam_notes, tmp_p
 
 @pytest.mark.parametrize("options", [("--format", "html"), ("-o", "runs.html")])
 def test_only_a_brief_is_written_as_html(cli, options):
-    assert cli("runs", *options).code == 2
+    assert cli("runs", *options).code == cli("show", "7f3a9c", "--trace", *options).code == 2
