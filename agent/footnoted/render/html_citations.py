@@ -53,9 +53,10 @@ class Cards(Footnotes):
         opening = from_inline_markdown(lead_in(citation, source))
         way = direction(citation.quote)
         return (
-            # The word joiner keeps the number on the line of its sentence. Safari needs the tabindex to focus on a tap.
-            f'<span class="cite">&#8288;<button type="button" tabindex="0" aria-label="Citation {number}" '
-            f'aria-describedby="{card}">{number}</button><span class="card" id="{card}" tabindex="-1" dir="ltr">'
+            # Safari needs the tabindex to focus on a tap.
+            f'<span class="cite"><button type="button" tabindex="0" aria-label="Citation {number}" '
+            f'aria-describedby="{card}">{number}</button>'
+            f'<span class="card" id="{card}" role="note" tabindex="-1" dir="ltr">'
             f'<span class="verdict {claim.verdict}">{_VERDICTS[claim.verdict]}</span>'
             + f'<em dir="{way}">{opening}:</em>'
             * bool(opening)
@@ -98,10 +99,11 @@ def _in_context(citation: Citation, source: Source, text: str) -> str:
 
 
 def _readable(text: str, source: Source) -> str:
-    if source.origin == "text" and "```" not in text:
-        text = re.sub(r"(?m)^#{1,6} ", "", without_markup(text))
-        # A note's lines are often wrapped by hand.
-        text = re.sub(r"(?<![\n|])\n(?![\n|]| *(?:[-*+]|\d+\.) ) *", " ", text)
+    if "```" not in text:
+        text = re.sub(r"(?m)^#{1,6} ", "", text)
+        if source.origin == "text":
+            # A note's lines are often wrapped by hand.
+            text = re.sub(r"(?<![\n|])\n(?![\n|]| *(?:[-*+]|\d+\.) ) *", " ", without_markup(text))
     shown = html.escape(re.sub(r"\n\s*\n", "\n", printable(text)))
     # An odd number means that the cut fell inside a code span, so the rest would pair up wrongly.
     return shown if shown.count("`") % 2 else re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", shown)

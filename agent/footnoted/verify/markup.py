@@ -71,6 +71,9 @@ def html_blocks(html: str) -> list[Block]:
         elif node.tag == "-text":
             text = node.text()
             blocks[-1].text += text.replace("[", BRACKET).replace("://", f":{BRACKET}/") if in_code else text
+        elif node.tag == "span" and node.attributes.get("role") == "note":
+            # A note inside a sentence, as in an HTML brief, cites its links and claims nothing.
+            blocks[-1].text += "".join("".join(_around(link, blocks, numbers)) for link in node.css("a[href]"))
         elif node.tag not in _SKIPPED and not (node.tag == "tr" and node.css_first("td") is None):
             before, after = _around(node, blocks, numbers)
             blocks[-1].text += before

@@ -118,7 +118,9 @@ def test_link_scrolls_to_its_quote(opened, cli, start, monkeypatch, markup):
     filler = "\n".join(f"Paragraph {number} is about rye dough and its long, cool rise." for number in range(80))
     html = CorpusDocument(id="report", title="Report", text=f"{filler}\nQUOTE\n{filler}").as_html()
     # Its last words stand earlier too, where the link must not stop.
-    html = html.replace("QUOTE", f'<span id="quote">{markup}</span>').replace("Paragraph 1 is", "40% rust &amp; a leak. This is", 1)
+    html = html.replace("QUOTE", f'<span id="quote">{markup}</span>').replace(
+        "Paragraph 1 is", "40% rust &amp; a leak. This is", 1
+    )
     site = start(LoopbackServer(lambda request: Response(html) if request.path == "/report" else Response("", 404)))
     monkeypatch.setenv("RESEARCH_ALLOW_PRIVATE_URLS", "true")
     # Playwright holds this thread's event loop.

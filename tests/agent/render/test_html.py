@@ -124,6 +124,15 @@ def test_extension_chooses_html_and_show_writes_the_same(ask, cli, tmp_path):
     assert cli("show", cli("runs").out[:6], "--format", "html").out == written
 
 
+def test_verify_finds_the_same_citations_in_the_page_as_in_the_markdown(cli, dam_web, tmp_path):
+    def cited(path):
+        cli(TOPIC, "-o", path)
+        claims = cli("verify", path, "--format", "json").json["claims"]
+        return [(claim["text"], claim["url"], claim["verdict"]) for claim in claims if claim["url"]]
+
+    assert cited(tmp_path / "brief.html") == cited(tmp_path / "brief.md") != []
+
+
 def test_json_names_the_sources_of_each_sub_question(ask):
     brief = ask("--format", "json", topic=f"{TOPIC} What does rye dough need? Who won the Vantage Cup?").json
     names = {source["id"]: source["name"] for source in brief["sources"]}
