@@ -7,6 +7,7 @@ import pytest
 
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from footnoted_tools.local_models import cache
+from footnoted_tools.local_models.minilm import RERANKER
 from footnoted_tools.local_models.nli import NLI
 from tests.samples import FINDING
 from tests.scripts import said, writes
@@ -20,6 +21,8 @@ def hub(tmp_path, monkeypatch):
     replies = []
 
     def download(repository, name, revision, force_download):
+        if repository == RERANKER.source.repository:
+            raise ConnectionError
         assert revision == NLI.revision
         if isinstance(reply := replies.pop(0), Exception):
             raise reply
@@ -62,8 +65,10 @@ def test_lexical_check_serves_and_the_brief_says_so(hub, replies, ask, use_model
     use_model(writes(said(FINDING)))
     brief = ask("--format", "json").json
     assert (brief["mode"], brief["checker"]) == ("brief", "lexical")
-    assert "lexical check only" in brief["limitations"][0]
-    assert "research models" in brief["limitations"][0]
+    ranking, checking = brief["limitations"][:2]
+    assert "words alone" in ranking
+    assert "lexical check only" in checking
+    assert "research models" in checking
     assert cli("models").code == 1
 
 

@@ -41,23 +41,23 @@ class NotesGatherer:
 
     async def search_and_read(self, aims: Sequence[Aim], room: int) -> None:
         """Reads up to `room` more notes."""
-        before = dict(self._read)
-        await self._search_and_read(aims, room)
+        before = list(self._read)
+        await self._search_and_read(aims, room, before)
         # A search waits only so long for a slow file. If the deadline comes first, the other notes still count.
         while self._report and self._report.indexing and not self._problems:
-            self._read = dict(before)
-            await self._search_and_read(aims, room)
+            await self._search_and_read(aims, room, before)
 
-    async def _search_and_read(self, aims: Sequence[Aim], room: int) -> None:
+    async def _search_and_read(self, aims: Sequence[Aim], room: int, before: Sequence[str]) -> None:
         rankings = await asyncio.gather(*(self.look_up(aim.text) for aim in aims))
         self._hits |= dict(zip(aims, rankings, strict=True))
         hits: dict[str, list[DocHit]] = {}
         for hit in (hit for ranking in self._hits.values() for hit in ranking):
             hits.setdefault(hit.name, []).append(hit)
         results = {aim: [*map(_result, ranking)] for aim, ranking in self._hits.items()}
-        known = {*self._read, *self._unwanted}
+        known = {*before, *self._unwanted}
         names = [name for name in reading_order(results, known) if not _is_page_source(name, hits)]
-        due = [*self._read, *names[:room]]
+        due = [*before, *names[:room]]
+        self._read = {name: self._read.get(name) for name in due}
         del names[:room]
         while due:
             self._read |= {name: None for name in due if name not in self._read}

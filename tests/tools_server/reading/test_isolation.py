@@ -82,7 +82,7 @@ def test_a_warmed_worker_imports_while_it_is_idle(pool, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
 def test_numpy_starts_no_threads_in_a_worker(pool, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "64")
-    pool.run("unruly:imported", *formats._HTML_MODULES, "numpy", seconds=30)
+    pool.run("unruly:imported", formats._HTML_MODULE, "numpy", seconds=30)
     # One reads documents, and one listens to the parent.
     assert len(pool.run("os:listdir", "/proc/self/task", seconds=30)) == 2
 
@@ -147,8 +147,11 @@ def test_nothing_is_imported_from_the_current_directory(pool, tmp_path, monkeypa
 
 
 def test_a_worker_imports_no_heavy_library(pool):
-    modules = pool.run("unruly:imported", *(name.partition(":")[0] for name in formats._READERS.values()), seconds=30)
+    readers = {name.partition(":")[0] for name in formats._READERS.values()}
+    modules = pool.run("unruly:imported", *(readers - {formats._HTML_MODULE}), seconds=30)
     assert not {"pydantic", "numpy", "mcp", "httpx", "asyncio"} & set(modules)
+    # The HTML reader's trees run on numpy.
+    assert not {"pydantic", "mcp", "httpx", "asyncio"} & set(pool.run("unruly:imported", *readers, seconds=30))
 
 
 @posix_only

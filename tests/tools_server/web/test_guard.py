@@ -66,7 +66,7 @@ class Network(httpcore.AsyncNetworkBackend):
 def without_robots(monkeypatch):
     """So that the scripted look-ups and replies are those of the page itself."""
 
-    async def admit(self, url):
+    async def admit(self, url, *site_filter):
         return 0
 
     monkeypatch.setattr(Robots, "admit", admit)
