@@ -1,5 +1,7 @@
 """Which parts of a full-sized page are kept."""
 
+import pickle
+
 import pytest
 from inline_snapshot import snapshot
 
@@ -128,6 +130,11 @@ def test_what_a_page_says_about_itself():
     assert (found.title, found.publisher, found.author, found.language, found.published, found.modified) == snapshot(
         ("Spring floods", "Valley Post", "Newsroom", "en", "2029-05-06", "2029-06-01")
     )
+
+
+def test_a_result_can_cross_to_another_process():
+    found = extract_html(page(TEXT))
+    assert pickle.loads(pickle.dumps(found)) == found.document()
 
 
 def test_a_chapter_is_not_named_after_its_book():
