@@ -2,8 +2,8 @@
 
 import time
 import zlib
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Self
 from urllib.parse import quote, unquote
 
@@ -14,16 +14,21 @@ from footnoted_tools.ranking.tokens import key_terms, terms
 
 _RESULTS = 20
 _SNIPPET_CHARS = 100
+_MOST_HOSTS = 100
 
 
 class LoopbackWeb:
-    def __init__(self, documents: Sequence[CorpusDocument], hosts: int = 4, delay: float = 0.0) -> None:
+    def __init__(self, documents: Sequence[CorpusDocument], hosts: int | None = 4, delay: float = 0.0) -> None:
+        """With `hosts` None, each publisher has a host of its own."""
         self._documents = documents
         self._by_id = {document.id: document for document in documents}
         self._delay = delay
         self._index = Bm25.build([terms(f"{doc.title} {doc.publisher or ''} {doc.text}") for doc in documents])
         self.search = LoopbackServer(self._answer_search)
-        self.sites = [self._site(number) for number in range(hosts)]
+        publishers = [] if hosts else sorted({doc.publisher or doc.id for doc in documents})[:_MOST_HOSTS]
+        self._own_hosts = {publisher: number for number, publisher in enumerate(publishers)}
+        self.sites = [self._site(number) for number in range(hosts or len(publishers))]
+        self._stand_in: LoopbackWeb | None = None
         self._running = ExitStack()
 
     def __enter__(self) -> Self:
@@ -36,8 +41,29 @@ class LoopbackWeb:
 
     def url_of(self, document: CorpusDocument) -> str:
         """One publisher's pages share a host."""
-        site = self.sites[zlib.crc32((document.publisher or document.id).encode()) % len(self.sites)]
+        owner = document.publisher or document.id
+        site = self.sites[self._own_hosts.get(owner, zlib.crc32(owner.encode()) % len(self.sites))]
         return f"{site.url}/pages/{quote(document.id, safe='')}"
+
+    def id_of(self, url: str) -> str:
+        return unquote(url.rpartition("/pages/")[2])
+
+    def fetched(self) -> set[str]:
+        return {self.id_of(request.path) for site in self.sites for request in site.page_requests}
+
+    def forget_requests(self) -> None:
+        for server in (self.search, *self.sites):
+            server.requests.clear()
+
+    @contextmanager
+    def elsewhere(self) -> Iterator[None]:
+        """Meanwhile the search leads to other sites, so that a client warms up and caches nothing of these."""
+        others = [doc.model_copy(update={"title": f"Earlier: {doc.title}"}) for doc in self._documents]
+        with LoopbackWeb(others, len(self.sites), self._delay) as self._stand_in:
+            try:
+                yield
+            finally:
+                self._stand_in = None
 
     def _site(self, number: int) -> LoopbackServer:
         try:
@@ -47,6 +73,8 @@ class LoopbackWeb:
             return LoopbackServer(self._answer_page)
 
     def _answer_search(self, request: Request) -> Response:
+        if self._stand_in:
+            return self._stand_in._answer_search(request)
         time.sleep(self._delay)
         query = request.query.get("q", "")
         found = [self._documents[position] for position, _ in self._index.top(key_terms(query), _RESULTS)]

@@ -1,0 +1,1 @@
+"""What the benchmarks of whole processes share. Their commands are in evals/scripts."""
