@@ -29,7 +29,8 @@ class ToolSettings:
     contact: str | None = None
     local_models: bool = True
     user_agent: str | None = None
-    host_spacing: float = 0.25
+    host_spacing: float | None = None
+    """None for the usual pace, which allows a short burst."""
     fetch_timeout: float = 30
     max_page_bytes: int = MAX_PAGE_BYTES
     max_pdf_bytes: int = 50 * 2**20
@@ -54,7 +55,9 @@ class ToolSettings:
             contact=config.text("RESEARCH_CONTACT"),
             local_models=config.switch("RESEARCH_LOCAL_MODELS", default=True),
             user_agent=_user_agent(config),
-            host_spacing=config.amount("RESEARCH_HOST_SPACING", "seconds", cls.host_spacing, zero=True),
+            host_spacing=config.amount("RESEARCH_HOST_SPACING", "seconds", 0, zero=True)
+            if config.text("RESEARCH_HOST_SPACING")
+            else None,
             fetch_timeout=config.amount("RESEARCH_FETCH_TIMEOUT", "seconds", cls.fetch_timeout),
             max_page_bytes=_size(config, "RESEARCH_MAX_PAGE_MB", cls.max_page_bytes),
             max_pdf_bytes=_size(config, "RESEARCH_MAX_PDF_MB", cls.max_pdf_bytes),

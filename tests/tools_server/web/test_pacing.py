@@ -46,6 +46,13 @@ async def test_requests_to_one_host_are_spaced_and_robots_txt_counts(tools, time
     assert [arrival - start >= 0.3 * turn for turn, arrival in enumerate(web.arrivals, 1)] == [True] * 4
 
 
+async def test_the_usual_pace_allows_a_burst_and_then_slows_down(tools, timed_site):
+    web, server, start = timed_site(), tools(host_spacing=None), time.monotonic()
+    await fetch_all(server, [f"{web.url}/{number}" for number in range(13)])
+    earliest = [max(0.1 * turn, 0.25 * (turn - 6)) for turn in range(1, 14)]
+    assert [arrival - start >= due for arrival, due in zip(web.arrivals, earliest, strict=True)] == [True] * 13
+
+
 async def test_different_hosts_go_in_parallel(tools, site):
     all_here = threading.Barrier(3)
 

@@ -21,6 +21,19 @@ _LOOK_AGAIN = 0.25
 _REMEMBERED_HOSTS = 1000
 
 
+@dataclass(frozen=True)
+class Pace:
+    spacing: float
+    """The least time between two requests."""
+    sustained: float = 0
+    burst: int = 0
+    """A host that has been left alone gets this many requests ahead of one every `sustained` seconds."""
+
+
+# One question's few pages of a site come quickly; a crawl or a batch settles at four a second.
+USUAL_PACE = Pace(spacing=0.1, sustained=0.25, burst=6)
+
+
 class Budget:
     """The time that one fetch has, and how much of it goes on waiting for its turn."""
 
@@ -53,12 +66,16 @@ class _Host:
     last_page: float = -math.inf
     held_until: float = -math.inf
     held_by: int = 429
+    paid_off: float = -math.inf
+    """When the requests so far would all have been made, at the sustained pace."""
 
-    def due(self, turn: _Turn, spacing: float, now: float) -> float:
-        last_request, last_page = self.last_request, self.last_page
+    def due(self, turn: _Turn, pace: Pace, now: float) -> float:
+        last_request, last_page, paid_off = self.last_request, self.last_page, self.paid_off
         # A redirect that is being followed does not wait behind whole Crawl-delays.
         for ahead in sorted(self.queue, key=lambda queued: queued.crawl_delay > 0):
-            last_request = max(now, self.held_until, last_request + spacing, last_page + ahead.crawl_delay)
+            spaced = max(last_request + pace.spacing, paid_off - pace.burst * pace.sustained)
+            last_request = max(now, self.held_until, spaced, last_page + ahead.crawl_delay)
+            paid_off = max(paid_off, last_request) + pace.sustained
             if ahead is turn:
                 break
             if ahead.crawl_delay:
@@ -72,9 +89,10 @@ class _Host:
 
 
 class PacedClient:
-    def __init__(self, client: HttpClient, spacing: float) -> None:
+    def __init__(self, client: HttpClient, spacing: float | None) -> None:
+        """A `spacing` that the user chose holds from the first request on."""
         self._client = client
-        self._spacing = spacing
+        self._pace = USUAL_PACE if spacing is None else Pace(spacing)
         self._hosts: dict[tuple[str, int], _Host] = {}
 
     async def get(
@@ -99,7 +117,7 @@ class PacedClient:
     async def _wait(self, url: httpx.URL, host: _Host, turn: _Turn, budget: Budget) -> None:
         host.queue.append(turn)
         try:
-            while (due := host.due(turn, self._spacing, now := time.monotonic())) > now:
+            while (due := host.due(turn, self._pace, now := time.monotonic())) > now:
                 if host.held_until > max(now, budget.last_start):
                     raise _asked_to_wait(url, host.held_by, host.held_until - now)
                 if due > budget.last_start:
@@ -107,6 +125,7 @@ class PacedClient:
                 budget.queue_until(due)
                 await asyncio.sleep(min(due - now, _LOOK_AGAIN))
             host.note_request(turn)
+            host.paid_off = max(host.paid_off, now) + self._pace.sustained
         finally:
             host.queue.remove(turn)
 
@@ -121,10 +140,11 @@ class PacedClient:
         return self._hosts.setdefault((url.host, url.port or (443 if url.scheme == "https" else 80)), _Host())
 
     def _no_turn(self, url: httpx.URL, turn: _Turn, wait: float) -> ToolFailure:
+        spacing = max(self._pace.spacing, self._pace.sustained)
         rule = (
             f"The robots.txt of {host_of(url)} asks for {turn.crawl_delay:g} s between pages (Crawl-delay)"
-            if turn.crawl_delay > self._spacing
-            else f"Requests to {host_of(url)} go {self._spacing:g} s apart"
+            if turn.crawl_delay > spacing
+            else f"Requests to {host_of(url)} go {spacing:g} s apart"
         )
         return ToolFailure(
             "UPSTREAM_TIMEOUT",
