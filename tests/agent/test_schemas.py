@@ -71,6 +71,7 @@ async def test_arguments():
             "search_docs.query: string(1..2000)",
             "search_docs.top_k?: integer(1..50) = 5",
             "search_docs.rerank?: boolean = True",
+            "search_docs.refresh?: boolean = True",
             "list_docs.limit?: integer(1..5000) = 500",
             "list_docs.start_index?: integer(0..100000000) = 0",
             "read_doc.name: string(1..4096)",

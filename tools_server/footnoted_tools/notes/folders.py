@@ -4,8 +4,10 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from footnoted_tools.notes.ignoring import IgnoreRules
 from footnoted_tools.reading.files import DATA_TYPES, extension_of, is_note_name
@@ -13,13 +15,13 @@ from footnoted_tools.reading.files import read_note as read_note
 
 MAX_DATA_BYTES = 32 * 2**20
 """Of CSV and JSON, over all the folders. A folder of exports would take minutes and gigabytes to index."""
+_DATA_ENDINGS = tuple(DATA_TYPES)
 HIDDEN, IGNORED, OTHER = "hidden", "git-ignored", "not a document"
 # Someone who keeps these among their notes expects them to be read, and must be told that they are not.
 _OTHER_DOCUMENTS = frozenset(".doc .odt .ods .odp .rtf .epub .ppt .pptx .xls .xlsx .adoc .org .tex".split())
 
 
-@dataclass(frozen=True, slots=True)
-class NoteFile:
+class NoteFile(NamedTuple):
     path: str
     name: str
     stamp: str
@@ -34,6 +36,14 @@ class Listing:
     unsupported: Counter[str] = field(default_factory=Counter)
     passed_over: Counter[str] = field(default_factory=Counter)
     """What nobody expects to be read, by reason. A folder counts once."""
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        return {file.path: file.name for file in self.files}
+
+    @cached_property
+    def paths(self) -> dict[str, str]:
+        return {file.name: file.path for file in reversed(self.files)}
 
 
 def list_notes(folders: Sequence[Path]) -> Listing:
@@ -50,7 +60,7 @@ def list_notes(folders: Sequence[Path]) -> Listing:
             has_namesake = sum(other.name == folder.name for other in folders) > 1
             ambiguous = has_namesake or f"{folder.name}/{name}" in uses
             name = f"{folder.as_posix() if ambiguous else folder.name}/{name}"
-        listing.files.append(replace(file, name=name))
+        listing.files.append(file if name == file.name else file._replace(name=name))
     listing.files.sort(key=lambda file: file.name)
     _leave_out_bulk_data(listing)
     return listing
@@ -62,8 +72,9 @@ def stamp_of(status: os.stat_result) -> str:
 
 def _leave_out_bulk_data(listing: Listing) -> None:
     room = MAX_DATA_BYTES
-    for file in sorted(listing.files, key=lambda file: file.size):
-        if extension_of(file.name) in DATA_TYPES and (room := room - file.size) < 0:
+    data = [file for file in listing.files if file.name.lower().endswith(_DATA_ENDINGS)]
+    for file in sorted(data, key=lambda file: file.size):
+        if (room := room - file.size) < 0:
             listing.skipped[file.name] = (
                 f"The notes hold more than {MAX_DATA_BYTES >> 20} MiB of CSV and JSON, and the smallest files are read "
                 "first. Name a folder with less data, or list what you do not need in .gitignore."
@@ -84,7 +95,9 @@ def _walk(folder: Path, folders: Sequence[Path], listing: Listing) -> list[NoteF
         if any(entry.name in (".git", ".gitignore") for entry in entries):
             rules = rules.entering(directory)
         for entry in entries:
-            name = prefix + os.fsencode(entry.name).decode("utf-8", "backslashreplace")
+            name = prefix + (
+                entry.name if entry.name.isascii() else os.fsencode(entry.name).decode("utf-8", "backslashreplace")
+            )
             try:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 # Word keeps a lock file named ~$... beside a document that is open.

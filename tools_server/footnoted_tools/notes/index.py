@@ -9,7 +9,6 @@ import logging
 import os
 import shutil
 import sqlite3
-import sys
 import tempfile
 import threading
 import time
@@ -223,7 +222,7 @@ class NotesIndex:
         rows = database.execute("SELECT id, key, terms FROM passages ORDER BY path, start").fetchall()
         database.commit()
         ranker = Ranker(
-            Bm25.build([list(map(sys.intern, terms.split())) for _, _, terms in rows]),
+            Bm25.build(terms.split() for _, _, terms in rows),
             [row[0] for row in rows],
             np.array([row[1] for row in rows], f"V{_KEY_BYTES}"),
             fingerprint,

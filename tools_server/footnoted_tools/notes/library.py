@@ -27,6 +27,7 @@ from footnoted_tools.threads import in_thread
 
 T = TypeVar("T")
 _LONGEST_HIT = 4000
+_EVER = -1.0
 _STILL_READING = "It takes long, and is still being read. Ask again later, or raise --timeout."
 
 
@@ -42,11 +43,12 @@ class Library:
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._listing = Listing()
-        self._listed_at = -1.0
+        self._listed_at = _EVER
         self._searcher = Searcher(models, home, self._closing, in_background=long_lived)
 
-    async def search(self, query: str, count: int, rerank: bool = True) -> DocResults:
-        return await self._run(lambda asked_at: self._search(query, count, rerank, asked_at))
+    async def search(self, query: str, count: int, rerank: bool = True, refresh: bool = True) -> DocResults:
+        """Without `refresh`, any earlier look at the folders will do."""
+        return await self._run(lambda asked_at: self._search(query, count, rerank, asked_at if refresh else _EVER))
 
     def prepare(self, progress: Progress, embedded: Callable[[int, int], None]) -> Indexed:
         """Reads every note, however slow, and embeds every passage. It blocks, and keeps its work if interrupted."""
@@ -99,7 +101,7 @@ class Library:
                 return work(asked_at)
 
     def _start_afresh(self, *, damaged: bool) -> None:
-        self._listed_at = -1.0
+        self._listed_at = _EVER
         if damaged:
             self._index.discard()
         else:
@@ -133,7 +135,7 @@ class Library:
     def _search(self, query: str, count: int, rerank: bool, asked_at: float) -> DocResults:
         ranker = self._ranker(asked_at)
         ranking = self._searcher.search(self._index, ranker, query, count, rerank=rerank)
-        names = {file.path: file.name for file in self._listing.files}
+        names = self._listing.names
         return DocResults(
             # Another process may have indexed a file that was not there when the folders were listed.
             results=[
@@ -174,7 +176,7 @@ class Library:
 
     def _stored(self, name: str) -> StoredNote | None:
         # A name is only ever looked up in the listing, never joined to a path.
-        return next((self._index.note(file.path) for file in self._listing.files if file.name == name), None)
+        return self._index.note(path) if (path := self._listing.paths.get(name)) else None
 
     def _report(self) -> dict[str, Any]:
         skipped = sorted(self._listing.skipped.items())

@@ -2,12 +2,14 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import bm25s
 import numpy as np
+from bm25s.tokenization import Tokenized
 from numpy.typing import NDArray
 
 from footnoted_tools.ranking.tokens import short_thai_words, terms
@@ -38,10 +40,12 @@ class Bm25:
         self._retriever = retriever
 
     @classmethod
-    def build(cls, documents: Sequence[Sequence[str]]) -> "Bm25":
-        retriever = bm25s.BM25(k1=1.2, b=0.6)
-        # bm25s cannot index nothing, and no query holds a space.
-        retriever.index([list(document) or [" "] for document in documents] or [[" "]], show_progress=False)
+    def build(cls, documents: Iterable[Sequence[str]]) -> "Bm25":
+        retriever, numbers = bm25s.BM25(k1=1.2, b=0.6), dict[str, int]()
+        # Packed numbers take a fraction of the memory of lists. bm25s cannot index nothing, and no query holds a space.
+        packed = [array("i", [numbers.setdefault(term, len(numbers)) for term in one or " "]) for one in documents]
+        corpus = Tokenized(packed, numbers) if packed else [[" "]]
+        retriever.index(corpus, show_progress=False)
         return cls(retriever)
 
     @classmethod

@@ -33,9 +33,12 @@ def add_notes_tools(server: Server, services: Services) -> None:
         query: Query,
         top_k: Annotated[int, Field(ge=1, le=50)] = 5,
         rerank: Annotated[bool, Field(description="False is quicker, and less exact.")] = True,
+        refresh: Annotated[
+            bool, Field(description="False does not look for files changed since the last search.")
+        ] = True,
     ) -> DocResults:
         """Search the user's notes by words and meaning. Returns the best passages, with name, headings and offsets."""
-        return await services.notes.search(query, top_k, rerank)
+        return await services.notes.search(query, top_k, rerank, refresh)
 
     @server.offer("List notes", READS_LOCALLY)
     async def list_docs(limit: Annotated[int, Field(ge=1, le=5000)] = 500, start_index: StartIndex = 0) -> DocList:
