@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pydantic import BaseModel, Field
 
 from footnoted.brief import Usage
 from footnoted_tools.claims.evidence import Excerpt
-from footnoted_tools.tool_groups.protocol import Server
+
+if TYPE_CHECKING:
+    from footnoted_tools.tool_groups.protocol import Server
 
 KEPT_FOR_THE_WRITER = "What is left of the limits is kept for the writer. Raise --max-requests and --max-tokens."
 
@@ -111,7 +113,7 @@ class Author(Protocol):
     def turns_for(self, workers: int) -> list[int]:
         """The requests that each may make. It is shorter than `workers` if the limits do not allow them all."""
 
-    async def work(self, assignment: Assignment, server: Server, turns: int, most: int) -> Found:
+    async def work(self, assignment: Assignment, server: "Server", turns: int, most: int) -> Found:
         """The tools of `server` are all that it can reach."""
 
     async def reflect(self, assignments: Sequence[Assignment]) -> Reflection:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, Protocol, runtime_checkable
-
-import logfire
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from footnoted.brief import Disclosure, Usage
 from footnoted.record import RunRecord
 from footnoted.wording import counted
+
+if TYPE_CHECKING:
+    import logfire
 
 Progress = Callable[[str], None]
 
@@ -35,7 +36,7 @@ def watched(progress: Progress, record: RunRecord) -> AbstractContextManager[Non
 
 
 class Journal:
-    def __init__(self, spans: logfire.Logfire, progress: Progress, redact: Callable[[str], str]) -> None:
+    def __init__(self, spans: "logfire.Logfire", progress: Progress, redact: Callable[[str], str]) -> None:
         self.limitations: list[str] = []
         self._seen: dict[str, list[str]] = {}
         self._spans = spans
@@ -44,7 +45,7 @@ class Journal:
         self._redact = redact
 
     @contextmanager
-    def step(self, name: str, /, **attributes: Any) -> Iterator[logfire.LogfireSpan]:
+    def step(self, name: str, /, **attributes: Any) -> Iterator["logfire.LogfireSpan"]:
         with self._spans.span(name, **attributes) as span, self._watcher.step(name) if self._watcher else nullcontext():
             yield span
 

@@ -1,7 +1,7 @@
 """The one pipeline: plan -> gather -> select -> write -> check."""
 
 from footnoted.author import Author
-from footnoted.brief import Brief, Usage
+from footnoted.brief import NO_MODEL, Brief, Usage
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure, RunFailed
 from footnoted.feedback.applying import Feedback
@@ -23,10 +23,6 @@ from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
 from footnoted.wording import listed
 from footnoted_tools.threads import in_thread
-
-NO_MODEL = (
-    "No model is set, so this is a dossier of quotations. For a written brief, set RESEARCH_MODEL or pass --model."
-)
 
 
 async def run_pipeline(

@@ -227,6 +227,7 @@ class Researcher:
             yield None
             return
         journal.report(f"Planning with {model.name}")
+        self._services.checker.load_ahead()
         # The import takes seconds, in which a server must go on answering.
         await in_thread(lambda: import_module("footnoted.llm.agents"))
         from footnoted.llm.agents import open_author

@@ -13,6 +13,7 @@ from footnoted.journal import Journal
 from footnoted.record import Read, RunRecord
 from footnoted.steering.filters import Filters
 from footnoted.steering.screen import Screen
+from footnoted.steps.reading_order import RESULTS_A_SEARCH
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.results import DocResults, DocWindow, PageWindow, SearchResults
 from footnoted_tools.store import text_hash
@@ -27,7 +28,8 @@ TOOLS_USED = ("web_search", "fetch_page", "search_docs", "read_doc")
 
 @asynccontextmanager
 async def connected(server: Server) -> AsyncIterator[Client]:
-    client = await Client(server).__aenter__()
+    # `Tools` validates each result against its model, many times sooner than its JSON schema is even compiled.
+    client = await Client(server, validate_tool_results=False).__aenter__()
     try:
         yield client
     finally:
@@ -56,12 +58,12 @@ class Tools:
 
     async def web_search(self, query: str) -> SearchResults:
         period = {"time_range": self.screen.time_range} if self.screen.time_range else {}
-        found = await self._call(SearchResults, "web_search", None, query=query, max_results=10, **period)
+        found = await self._call(SearchResults, "web_search", None, query=query, max_results=RESULTS_A_SEARCH, **period)
         return found.model_copy(update={"results": self.screen.results(found.results)})
 
-    async def search_docs(self, query: str) -> DocResults:
+    async def search_docs(self, query: str, *, refresh: bool = True) -> DocResults:
         """A run reranks for itself. It waits while `indexing` is true: for a slow file, but never for embeddings."""
-        found = await self._call(DocResults, "search_docs", query=query, top_k=50, rerank=False)
+        found = await self._call(DocResults, "search_docs", query=query, top_k=50, rerank=False, refresh=refresh)
         return found.model_copy(update={"indexing": found.still_reading})
 
     async def fetch_page(self, url: str, on_queued: Callable[[float], None] = lambda seconds: None) -> PageWindow:

@@ -1,19 +1,23 @@
 """What the tools work with. Every server in a process shares one of these, and so its connections and its index."""
 
+import asyncio
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 
 from footnoted_tools.claims.loading import CheckerLoader
+from footnoted_tools.early import Early
 from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.local_models.minilm import EMBEDDER, load_minilm
 from footnoted_tools.notes.library import Library
 from footnoted_tools.notes.search import SearchModels
 from footnoted_tools.ranking.reranker import load_reranker
-from footnoted_tools.search.web_search import build_providers
+from footnoted_tools.results import SearchResults
+from footnoted_tools.search.web_search import build_providers, search_web
 from footnoted_tools.settings import ToolSettings
+from footnoted_tools.site_filter import SiteFilter
 from footnoted_tools.web.client import HttpClient
-from footnoted_tools.web.fetch import Fetcher
+from footnoted_tools.web.fetch import Fetcher, Page
 from footnoted_tools.web.guard import AddressGuard
 
 Clock = Callable[[], datetime]
@@ -40,8 +44,20 @@ class Services:
             settings.notes, settings.home, SearchModels(self.embedder, self.reranker), long_lived=long_lived
         )
         self.checker = CheckerLoader(local_models=settings.local_models)
+        self.early_searches: Early[SearchResults] = Early()
+        self.early_pages: Early[Page] = Early()
+
+    def search_early(self, query: str, count: int, sites: SiteFilter) -> asyncio.Task[SearchResults]:
+        """For a `web_search` that is about to be called, with no time range and no choice of provider."""
+        searching = search_web(self.providers, query, count, None, None, (), sites)
+        return self.early_searches.start((query, count, None, None, sites), searching)
+
+    def fetch_early(self, url: str, sites: SiteFilter) -> None:
+        self.early_pages.start(url, self.fetcher.fetch(url, within=sites.for_page(url) if sites else None))
 
     async def aclose(self) -> None:
+        await self.early_searches.aclose()
+        await self.early_pages.aclose()
         self.notes.close()
         await self._page_client.aclose()
         await self._search_client.aclose()

@@ -1,92 +1,39 @@
-"""`research ask` and `research batch`."""
+"""`research ask`."""
 
 import argparse
 import asyncio
-import json
 import signal
 import sys
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from pathlib import Path
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from footnoted.brief import Brief
+from footnoted.brief import NO_MODEL, Brief
+from footnoted.cli import head_start
 from footnoted.cli.arguments import run_options
-from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, run_progress_of, tell
-from footnoted.cli.stored import for_screen, print_brief, stored_texts
-from footnoted.errors import FootnotedError, UsageError
+from footnoted.cli.console import Output, run_progress_of, tell
+from footnoted.cli.stored import print_brief
 from footnoted.options import checked_topic
-from footnoted.pipeline import NO_MODEL
-from footnoted.render.html import batch_entry, failed_batch_entry
-from footnoted.render.markdown import render_markdown
-from footnoted.render.text import escaped
-from footnoted.researcher import Researcher
-from footnoted.steering.review import at_terminal
-from footnoted_tools.reading.formats import read_text_file
+from footnoted.settings import Settings
+from footnoted_tools.services import Services
+from footnoted_tools.threads import in_thread
+
+if TYPE_CHECKING:
+    from footnoted.researcher import Researcher
 
 
 def ask(parsed: argparse.Namespace) -> int:
     topic, output = checked_topic(" ".join(parsed.topic)), Output(parsed.output)
 
     async def run() -> Brief:
-        async with _researcher(parsed) as researcher:
+        async with open_researcher(parsed, topic) as researcher:
             return await researcher.ask(topic)
 
     brief = asyncio.run(run())
     _warn(brief, parsed)
     return print_brief(brief, parsed.format, output)
-
-
-def batch(parsed: argparse.Namespace) -> int:
-    if parsed.plan and not at_terminal():
-        raise UsageError("In a batch, --plan needs a terminal, since each topic has a plan of its own. Leave it out.")
-    topics, output = _read_topics(parsed.file), Output(parsed.output)
-
-    async def run() -> int:
-        failures = 0
-        async with _researcher(parsed) as researcher:
-            for number, topic in enumerate(topics, 1):
-                if researcher.interrupted:
-                    tell(f"research: Interrupted before topic {number} of {len(topics)}.")
-                    return INTERRUPTED
-                if not parsed.quiet:
-                    tell(f"[{number}/{len(topics)}] {topic[:100]}")
-                try:
-                    output.write(_entry(await researcher.ask(topic), number, parsed.format))
-                except FootnotedError as error:
-                    failures += 1
-                    tell(f"research: Topic {number} failed. {error}")
-                    output.write(_failed_entry(topic, error, number, parsed.format))
-        return FAILED if failures else DONE
-
-    return asyncio.run(run())
-
-
-def _entry(brief: Brief, number: int, format: str) -> str:
-    if format == "screen":
-        return for_screen(brief) + "\n"
-    if format == "html":
-        return batch_entry(brief, stored_texts(brief), number)
-    return (brief.model_dump_json() if format == "json" else render_markdown(brief, prefix=f"{number}-")) + "\n"
-
-
-def _failed_entry(topic: str, error: FootnotedError, number: int, format: str) -> str:
-    if format == "html":
-        return failed_batch_entry(topic, str(error), number)
-    if format == "json":
-        return json.dumps({"topic": topic, "status": "failed", "error": str(error)}, ensure_ascii=False) + "\n"
-    if format == "screen":
-        # The reader has just seen the error.
-        return ""
-    return f"# {escaped(topic)}\n\n**Failed.** {escaped(str(error))}\n\n"
-
-
-def _read_topics(path: Path) -> list[str]:
-    text = read_text_file(path)
-    topics = [line.strip() for line in text.split("\n") if any(char.isalnum() for char in line)]
-    if not topics:
-        raise FootnotedError(f"{path} holds no topics. Write one on each line.")
-    return topics
 
 
 def _warn(brief: Brief, parsed: argparse.Namespace) -> None:
@@ -98,9 +45,29 @@ def _warn(brief: Brief, parsed: argparse.Namespace) -> None:
 
 
 @asynccontextmanager
-async def _researcher(parsed: argparse.Namespace) -> AsyncIterator[Researcher]:
+async def open_researcher(parsed: argparse.Namespace, topic: str | None = None) -> AsyncIterator["Researcher"]:
+    """`topic` is the one that it will be asked, if that is known."""
+    options = run_options(parsed)
+    settings = Settings.load(options)
+    async with aclosing(Services(settings.tools)) as services:
+        early = asyncio.ensure_future(head_start.begin(topic, options, settings, services)) if topic else None
+        try:
+            module = await in_thread(lambda: import_module("footnoted.researcher"))
+        finally:
+            # Whatever has not been begun by now, the run begins itself.
+            if early:
+                early.cancel()
+        researcher: Researcher = module.Researcher(
+            options, settings, progress=run_progress_of(parsed), services=services
+        )
+        with _interruptible(researcher):
+            async with researcher:
+                yield researcher
+
+
+@contextmanager
+def _interruptible(researcher: "Researcher") -> Iterator[None]:
     """The first Ctrl-C ends the run with what it has; the second gives up at once."""
-    researcher = Researcher(run_options(parsed), progress=run_progress_of(parsed))
     loop = asyncio.get_running_loop()
 
     def on_interrupt(*_: object) -> None:
@@ -110,8 +77,7 @@ async def _researcher(parsed: argparse.Namespace) -> AsyncIterator[Researcher]:
     can_handle = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGINT, on_interrupt) if can_handle else None
     try:
-        async with researcher:
-            yield researcher
+        yield
     finally:
         if previous is not None:
             signal.signal(signal.SIGINT, previous)

@@ -1,17 +1,17 @@
 """The `research` command."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 
 from footnoted.cli.arguments import parse
 from footnoted.cli.console import DONE, exit_code
+from footnoted.cli.process import tune
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # Pydantic would import all of Logfire for its plugin, which nothing here uses.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "logfire-plugin")
+    if arguments is None:
+        tune()
     words = sys.argv[1:] if arguments is None else list(arguments)
     if words[:1] == ["--complete"]:
         return exit_code("research", lambda: _complete(words[1:]))
@@ -33,9 +33,9 @@ def _dispatch(parsed: argparse.Namespace) -> int:
 
         # The reader of pages and notes starts on another core while this process imports the MCP SDK.
         warm_up()
-        from footnoted.cli import asking
+        from footnoted.cli import asking, batch
 
-        return asking.ask(parsed) if parsed.command == "ask" else asking.batch(parsed)
+        return asking.ask(parsed) if parsed.command == "ask" else batch.batch(parsed)
     if parsed.command == "packs" or (parsed.command == "export" and parsed.run_id.startswith("pack_")):
         from footnoted.cli import packs
 

@@ -13,6 +13,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from typing import TYPE_CHECKING
 
 from footnoted.cli.console import DONE, INTERRUPTED, exit_code, tell
+from footnoted.cli.process import tune
 from footnoted.errors import UsageError
 from footnoted.options import Options
 from footnoted.serving.editors import EDITORS, own_command, settings_in
@@ -46,6 +47,8 @@ Over HTTP, any address but loopback needs a bearer token in {TOKEN_SETTING}.
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        tune()
     parsed = _parse(arguments)
     command = _print_config if parsed.print_config else _over_http if parsed.http else _over_stdio
     return exit_code("research-mcp", lambda: asyncio.run(command(parsed, Settings.load(_options(parsed)))))

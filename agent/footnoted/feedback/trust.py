@@ -64,8 +64,8 @@ class TrustedTools(Tools):
         hits = [hit for hit in found.results if trust.admits(hit.url, None, f"{hit.title} {hit.snippet}")]
         return found.model_copy(update={"results": sorted(hits, key=lambda hit: not trust.prefers(hit.url))})
 
-    async def search_docs(self, query: str) -> DocResults:
-        found, trust = await super().search_docs(query), self._trust
+    async def search_docs(self, query: str, *, refresh: bool = True) -> DocResults:
+        found, trust = await super().search_docs(query, refresh=refresh), self._trust
         hits = [
             hit
             for hit in found.results

@@ -50,7 +50,7 @@ async def open_author(
         try:
             model = await opened.enter_async_context(build_model(settings))
             caller = Caller(model, key_variable(settings), meter, _tracing(spans), deadline, journal)
-            working = Working(model, key_variable(settings), Allowance(meter, limits))
+            working = Working(model, key_variable(settings), Allowance(meter, limits)) if limits.rounds else None
         except ModelFailure as failure:
             caller = failure
         yield _ModelAuthor(caller, working, settings.name, meter, today, journal, spans)
@@ -102,6 +102,7 @@ class _ModelAuthor:
         self._failed_to_plan = False
         if self._working:
             self._working.allowance.seconds_to_plan = time.monotonic() - started
+            self._working.load_ahead()
         for planned in plan.questions:
             planned.question = without_thinking(planned.question)
             planned.queries = [without_thinking(query) for query in planned.queries]

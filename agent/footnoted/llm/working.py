@@ -1,5 +1,6 @@
 """Runs a worker or a reflection. They are optional: nothing is retried, and no failure carries over to the writer."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -30,6 +31,10 @@ class Working:
     model: Model
     key_variable: str
     allowance: Allowance
+
+    def load_ahead(self) -> None:
+        """The workers' MCP client is imported while the rules wait for the web."""
+        threading.Thread(target=import_module, args=("pydantic_ai.mcp",), daemon=True).start()
 
     async def run(
         self, request: Request[Output], tracing: AbstractCapability[Any], server: Server | None = None, turns: int = 1

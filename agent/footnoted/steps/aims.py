@@ -37,6 +37,7 @@ class Aim:
     question: int | None = None
     """The sub-question that it serves, if it serves only one."""
     lead: Lead | None = None
+    is_clause: bool = False
 
 
 def aims_of(topic: str, questions: Sequence[SubQuestion]) -> list[Aim]:
@@ -46,7 +47,7 @@ def aims_of(topic: str, questions: Sequence[SubQuestion]) -> list[Aim]:
         kind = Kind.TOPIC if stands_alone else Kind.PART if question.is_item else Kind.QUESTION
         aims += [Aim(query, kind, number) for query in question.queries]
         aims += [
-            Aim(as_query(clause), Kind.PART, number)
+            Aim(as_query(clause), Kind.PART, number, is_clause=True)
             for clause in clauses(question.text)
             if not question.by_model or question.text == topic
         ]

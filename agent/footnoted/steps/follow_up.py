@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from footnoted.steps.aims import Aim, Kind, Lead
 from footnoted.steps.parts import full_names
 from footnoted.steps.ranking import Ranking
-from footnoted.steps.relevance import Query, candidates
+from footnoted.steps.relevance import Query, Rarity, candidates
 from footnoted.steps.shortlist import Shortlist, shortlists
 from footnoted.steps.sources import Gathered, SourcePassage
 from footnoted_tools.claims.dates import MONTHS
@@ -20,6 +20,7 @@ _PASSAGES = 4
 _UNANCHORED = 0.3
 _WEAKEST = 0.15
 _LEAST_OPEN = 0.08
+_MET = 0.5
 _LONGEST_QUERY_WORDS = 24
 _ABBREVIATION = re.compile(r"\b([A-Z]{2,5})s?\b")
 
@@ -27,6 +28,13 @@ _ABBREVIATION = re.compile(r"\b([A-Z]{2,5})s?\b")
 async def follow_up(aims: Sequence[Aim], gathered: Gathered, ranking: Ranking) -> list[Aim]:
     reranker = await ranking.reranker()
     return await in_thread(lambda: leads(shortlists(aims, gathered, reranker, ranking.scale), _LEADS))
+
+
+def clauses_are_met(aims: Sequence[Aim], gathered: Gathered) -> bool:
+    """For each, some one source holds most of its words."""
+    rarity = Rarity(gathered)
+    clauses = [Query(aim.text, rarity, aims[0].text) for aim in aims if aim.is_clause]
+    return all(any(clause.coverage(read.passages) >= _MET for read in gathered.sources) for clause in clauses)
 
 
 def leads(lists: Sequence[Shortlist], most: int) -> list[Aim]:

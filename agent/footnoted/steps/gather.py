@@ -1,9 +1,10 @@
 """Gather: search the notes and the web at once, and read the best results."""
 
 import asyncio
-import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from footnoted.deadline import Deadline
 from footnoted.errors import Interrupted, RunFailed
@@ -11,16 +12,17 @@ from footnoted.journal import Journal
 from footnoted.options import Options
 from footnoted.steering.course import Course
 from footnoted.steering.earlier import CarriedSources
+from footnoted.steps.ahead import ranking_ahead
 from footnoted.steps.aims import Aim
-from footnoted.steps.follow_up import follow_up
+from footnoted.steps.follow_up import clauses_are_met, follow_up
 from footnoted.steps.gather_notes import NotesGatherer
 from footnoted.steps.gather_web import WebGatherer
 from footnoted.steps.ranking import Ranking
+from footnoted.steps.reading_order import first_round, is_read_at_once
 from footnoted.steps.sources import Gathered
 from footnoted.steps.workers import Workers
 from footnoted.tools import Tools
-
-_FIRST_ROUND = 0.6
+from footnoted_tools.threads import in_thread
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ async def gather(
 
     `share` is the part of the remaining time to use. When it runs out, what has been read so far is returned.
     """
-    course, most, rounds = reach.course, options.limits.sources, options.limits.rounds
+    course, limits, most = reach.course, options.limits, options.limits.sources
     carried = CarriedSources(course.earlier, course.notes, tools, options.urls)
     room = max(most - len(options.urls) - min(len(carried), most // 2), 1)
     if reach.has_notes and reach.search_services:
@@ -58,14 +60,21 @@ async def gather(
     # Each side follows leads from its own sources alone, so no word of a note can get into a web query.
     notes_aims, web_aims = course.local_aims(aims), list(aims)
 
+    async def search(side: NotesGatherer | WebGatherer, own: list[Aim], new: Sequence[Aim], count: int) -> None:
+        pages = len(side.gathered().sources) + count
+        with ranking_ahead(own, web.gathered, pages, ranking) if side is web else nullcontext():
+            await side.search_and_read(new, count)
+
     async def explore(side: NotesGatherer | WebGatherer, own: list[Aim]) -> None:
-        await side.search_and_read([*own], math.ceil(room * _FIRST_ROUND) if rounds else room)
-        for left in range(rounds, 0, -1):
+        await search(side, own, [*own], min(first_round(own, limits, room), room - held))
+        if is_read_at_once(own, limits) and await in_thread(partial(clauses_are_met, own, side.gathered())):
+            return
+        for left in range(limits.rounds, 0, -1):
             spare = (room - len(side.gathered().sources) + len(options.urls) * (side is web)) // left
             found = await follow_up(own, side.gathered(), ranking)
             own += found
             with journal.step("follow up", queries=[aim.text for aim in found]):
-                await side.search_and_read(found, max(spare - held * (left == 1), 0))
+                await search(side, own, found, max(spare - held * (left == 1), 0))
 
     for service in reach.search_services:
         journal.disclose(service, "the topic and its sub-questions")

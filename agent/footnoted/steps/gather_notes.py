@@ -48,7 +48,7 @@ class NotesGatherer:
             await self._search_and_read(aims, room, before)
 
     async def _search_and_read(self, aims: Sequence[Aim], room: int, before: Sequence[str]) -> None:
-        rankings = await asyncio.gather(*(self.look_up(aim.text) for aim in aims))
+        rankings = [await self.look_up(aim.text) for aim in aims]
         self._hits |= dict(zip(aims, rankings, strict=True))
         hits: dict[str, list[DocHit]] = {}
         for hit in (hit for ranking in self._hits.values() for hit in ranking):
@@ -98,8 +98,10 @@ class NotesGatherer:
         return found
 
     async def look_up(self, query: str) -> list[DocHit]:
+        # One look at the folders serves the run, unless a file was still being read.
+        refresh = self._report is None or self._report.indexing
         try:
-            self._report = found = await self._tools.search_docs(query)
+            self._report = found = await self._tools.search_docs(query, refresh=refresh)
         except ToolFailure as failure:
             self._problems.add(f"The notes could not be searched. {failure.message}")
             return []

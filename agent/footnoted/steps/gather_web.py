@@ -18,7 +18,7 @@ from footnoted_tools.threads import in_thread
 GRACE_SECONDS = 6.0
 QUEUE_SECONDS = 12.0
 _LOOK_AGAIN = 0.25
-_MAX_PARALLEL = 12
+_MAX_PARALLEL = 20
 _NAMED_PAGES = 8
 
 
@@ -115,7 +115,7 @@ class WebGatherer:
         self.transient |= found.transient
         self.snippets |= {hit.url.partition("#")[0]: hit.snippet for hit in found.results}
         self._searches[query] = found.limitations
-        return [Result(hit.url.partition("#")[0], hit.title) for hit in found.results]
+        return [Result.of(hit) for hit in found.results]
 
     async def _read_within_grace(self, url: str, waiting: deque[str]) -> bool:
         reading, started = asyncio.ensure_future(self._read_page(url)), time.monotonic()

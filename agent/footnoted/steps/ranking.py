@@ -11,6 +11,7 @@ from footnoted_tools.threads import in_thread
 
 _BY_WORDS = "Evidence was ranked by its words alone, which misses more."
 _LOADING_SHARE = 0.4
+_under_way: set["Ranking"] = set()
 
 
 class Ranking:
@@ -19,11 +20,18 @@ class Ranking:
     def __init__(self, topic: str, loader: Loader[Reranker], scale: int, deadline: Deadline, journal: Journal) -> None:
         self.scale = scale
         self._loading = asyncio.ensure_future(self._load(topic, loader, deadline, journal))
+        _under_way.add(self)
+
+    @property
+    def is_alone(self) -> bool:
+        """No other run is under way in this process."""
+        return len(_under_way) == 1
 
     async def reranker(self) -> Reranker | None:
         return await asyncio.shield(self._loading)
 
     def close(self) -> None:
+        _under_way.discard(self)
         self._loading.cancel()
 
     @staticmethod

@@ -1,19 +1,38 @@
 """Which results of several searches to read first."""
 
+import math
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
+from footnoted.options import Limits
 from footnoted.steps.aims import Aim, Kind
 from footnoted.steps.sources import names_subject
+from footnoted_tools.results import SearchHit
 
+RESULTS_A_SEARCH = 10
 _FLATTENING = 2
+_FIRST_ROUND = 0.6
 
 
 @dataclass(frozen=True)
 class Result:
     address: str
     title: str
+
+    @classmethod
+    def of(cls, hit: SearchHit) -> "Result":
+        return cls(hit.url.partition("#")[0], hit.title)
+
+
+def is_read_at_once(aims: Sequence[Aim], limits: Limits) -> bool:
+    """A question in clauses names all that it asks, so it seldom has a chain of facts to keep room for."""
+    return limits.rounds == 1 and any(aim.is_clause for aim in aims)
+
+
+def first_round(aims: Sequence[Aim], limits: Limits, room: int) -> int:
+    """How many sources to read before following up."""
+    return room if not limits.rounds or is_read_at_once(aims, limits) else math.ceil(room * _FIRST_ROUND)
 
 
 def reading_order(rankings: Mapping[Aim, Sequence[Result]], known: Container[str]) -> list[str]:

@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 from footnoted.steps.sources import Gathered, SourcePassage
 from footnoted_tools.ranking.bm25 import idf
@@ -68,17 +70,23 @@ class Candidate:
         return 0.7 if term in self.context_terms else 0.5 if term in self.passage.terms else 0.0
 
 
+_Described = tuple[Statement, frozenset[str], frozenset[tuple[str, str]], frozenset[str], float]
+_described: WeakKeyDictionary[SourcePassage, list[_Described]] = WeakKeyDictionary()
+
+
 def candidates(passage: SourcePassage) -> list[Candidate]:
-    text, found = passage.read.text, []
-    headings = f"{passage.read.label}\n{passage.passage.section}"
+    if passage not in _described:
+        _described[passage] = list(_describe(passage))
+    return [Candidate(passage, *described) for described in _described[passage]]
+
+
+def _describe(passage: SourcePassage) -> Iterator[_Described]:
+    text, headings = passage.read.text, frozenset(terms(f"{passage.read.label}\n{passage.passage.section}"))
     for statement in statements(text, passage.passage):
         if quality := _quality(text[statement.start : statement.end], statement):
             own = terms(text[statement.start : statement.end])
-            context = terms(f"{headings}\n{statement.lead_in}\n{text[statement.context_start : statement.start]}")
-            found.append(
-                Candidate(passage, statement, frozenset(own), frozenset(pairwise(own)), frozenset(context), quality)
-            )
-    return found
+            context = headings.union(terms(f"{statement.lead_in}\n{text[statement.context_start : statement.start]}"))
+            yield statement, frozenset(own), frozenset(pairwise(own)), context, quality
 
 
 def _quality(quote: str, statement: Statement) -> float:
@@ -96,6 +104,11 @@ def _quality(quote: str, statement: Statement) -> float:
     if points_back(quote) and statement.context_start == statement.start and not statement.lead_in:
         quality *= 0.85
     return quality
+
+
+@lru_cache(maxsize=4096)
+def _is_listing(names: str) -> bool:
+    return bool(_LISTING.search(names))
 
 
 class Rarity:
@@ -118,13 +131,14 @@ class Rarity:
 
 
 class Query:
-    def __init__(self, text: str, rarity: Rarity) -> None:
+    def __init__(self, text: str, rarity: Rarity, made_from: str = "") -> None:
+        """A query that was `made_from` a question has its language, which a few keywords do not show."""
         self.text = text
         self.rarities = {term: rarity.weight(term) for term in key_terms(text)}
         for term in _OF_SOURCES.intersection(self.rarities) if len(self.rarities) > _LONG_QUERY else ():
             self.rarities[term] /= 4
         known = {term: weight for term, weight in self.rarities.items() if term in rarity}
-        if language_of(text) != "en" and " " in text:
+        if language_of(made_from or text) != "en" and " " in text:
             # The stemmer misses other languages' endings and compounds, so there an unknown word proves less.
             self.rarities = {term: known.get(term, weight / 3) for term, weight in self.rarities.items()}
         # Shares of what can be found, so that a word no source has does not flatten every score.
@@ -142,8 +156,8 @@ class Query:
     def page_weight(self, passage: SourcePassage) -> float:
         """Indexes and release notes match nearly any query, and answer only one about releases."""
         source = passage.read.source
-        listing = _LISTING.search(f"{source.title} ; {source.name or ''} ; {passage.passage.section}")
-        return 0.4 if listing and not _ABOUT_RELEASES.search(self.text) else 1.0
+        is_listing = _is_listing(f"{source.title} ; {source.name or ''} ; {passage.passage.section}")
+        return 0.4 if is_listing and not _ABOUT_RELEASES.search(self.text) else 1.0
 
     def share_in(self, held: Collection[str]) -> float:
         return sum(share for term, share in self.shares.items() if term in held)

@@ -65,7 +65,7 @@ def shortlists(aims: Sequence[Aim], gathered: Gathered, reranker: Reranker | Non
     for aim in aims:
         own = publisher_fit(aim.text, sources)
         asked_for = {url: 1 + 0.15 * (publishers[url] + own[url]) + 0.15 * max(dates[url], 0) for url in publishers}
-        query = Query(aim.text, rarity)
+        query = Query(aim.text, rarity, "" if aim.kind == Kind.TOPIC else aims[0].text)
         scores = {
             passage: query.passage_score(passage, mean_length) * query.page_weight(passage) for passage in passages
         }

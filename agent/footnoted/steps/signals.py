@@ -41,23 +41,39 @@ class Match:
     signals: dict[str, float] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Topic:
+    """A topic's shortlist, then those of the parts and the leads that serve it."""
+
+    lists: list[Shortlist]
+    statements: dict[SourcePassage, list[Candidate]]
+    by_list: list[list[Match]]
+
+
 def matches(lists: Sequence[Shortlist], reranker: Reranker | None, scale: int = 1) -> list[Match]:
-    """Each topic is judged with the parts and the leads that serve it."""
+    return [match for topic in reranked_statements(lists, reranker, scale) for match in _with_signals(topic)]
+
+
+def reranked_statements(lists: Sequence[Shortlist], reranker: Reranker | None, scale: int) -> list[Topic]:
     topics = [found for found in lists if found.aim.kind == Kind.TOPIC]
     groups = {topic: [topic] for topic in topics}
     for found in (found for found in lists if found not in groups):
         groups[next((topic for topic in topics if topic.aim.question == found.aim.question), topics[0])].append(found)
-    reranked = _RERANKED_STATEMENTS * scale * 2 // (len(topics) + 1)
-    return [match for group in groups.values() for match in _of_one_topic(group, reranker, reranked)]
+    ranked = []
+    for group in groups.values():
+        considered = dict.fromkeys(passage for found in group for passage in found.considered)
+        statements = {passage: candidates(passage) for passage in considered}
+        ranked.append(Topic(group, statements, by_list := [_roughly(found, statements) for found in group]))
+        if reranker:
+            count = _RERANKED_STATEMENTS * scale * 2 // (len(topics) + 1)
+            _rerank([match for own in by_list for match in own], reranker, count)
+    return ranked
 
 
-def _of_one_topic(lists: Sequence[Shortlist], reranker: Reranker | None, reranked: int) -> list[Match]:
-    statements = {passage: candidates(passage) for found in lists for passage in found.considered}
-    by_list = [_roughly(found, statements) for found in lists]
+def _with_signals(topic: Topic) -> list[Match]:
+    lists, by_list = topic.lists, topic.by_list
     every = [match for own in by_list for match in own]
-    if reranker:
-        _rerank(every, reranker, reranked)
-    of_sources, of_statements = _of_sources(lists, every), _of_statements(lists, every, statements)
+    of_sources, of_statements = _of_sources(lists, every), _of_statements(lists, every, topic.statements)
     for found, own in zip(lists, by_list, strict=True):
         _describe(found, own, lists)
     for match in every:
@@ -100,7 +116,7 @@ def _describe(found: Shortlist, own: list[Match], lists: Sequence[Shortlist]) ->
     in_passage: dict[SourcePassage, list[Match]] = defaultdict(list)
     for match in own:
         in_passage[match.candidate.passage].append(match)
-    sources = [passage.read.source for passage in found.lexical]
+    sources = [read.source for read in dict.fromkeys(passage.read for passage in found.lexical)]
     publishers = publisher_fit(found.aim.text, sources)
     sections: dict[tuple[ReadSource, str], float] = defaultdict(float)
     for passage, score in found.lexical.items():

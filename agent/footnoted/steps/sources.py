@@ -63,7 +63,7 @@ class SourcePassage:
         return self.read.text[self.passage.start : self.passage.end]
 
     def mentions(self, name: str) -> bool:
-        return all(term in self.terms for term in key_terms(name)) or self.read.is_about(name)
+        return all(term in self.terms for term in _name_terms(name)) or self.read.is_about(name)
 
     def cite(self, start: int, end: int, lead_in: str = "") -> Citation:
         text = self.read.text
@@ -128,6 +128,9 @@ class Outlined:
 
 def read_source(window: PageWindow | DocWindow) -> ReadSource:
     return Outlined(window).keep()
+
+
+_name_terms = lru_cache(maxsize=1024)(key_terms)
 
 
 @lru_cache(maxsize=1024)

@@ -1,19 +1,20 @@
 """Gets the best checker that this machine can have now."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable
 
 from footnoted_tools.claims.checker import Checker
 from footnoted_tools.local_models.cache import ModelUnavailable
-from footnoted_tools.local_models.nli import load_nli
+from footnoted_tools.local_models.nli import NLI, load_nli
 from footnoted_tools.threads import in_thread
 
 LEXICAL_ONLY = "Claims were checked by the lexical check only, which misses more."
 
 
 class CheckerLoader:
-    """Nothing is downloaded or loaded until a claim needs checking."""
+    """Nothing is downloaded until a claim needs checking."""
 
     def __init__(self, *, local_models: bool) -> None:
         self.loaded = None if local_models else Checker(limitation=f"{LEXICAL_ONLY} RESEARCH_LOCAL_MODELS is off.")
@@ -25,6 +26,11 @@ class CheckerLoader:
             return self.loaded or await asyncio.wait_for(in_thread(lambda: self._load(progress)), seconds)
         except TimeoutError:
             return not_in_time()
+
+    def load_ahead(self) -> None:
+        """In the background, and only from the disk."""
+        if self.loaded is None and os.path.isdir(NLI.folder):
+            threading.Thread(target=self._load, args=(lambda message: None,), daemon=True).start()
 
     def _load(self, progress: Callable[[str], None]) -> Checker:
         with self._lock:

@@ -12,12 +12,12 @@ class Reranker:
     name = RERANKER.source.repository
 
     def __init__(self, score: Callable[[str, str], float]) -> None:
-        self._score = lru_cache(maxsize=4096)(score)
+        self.score = lru_cache(maxsize=4096)(score)
 
     def scores(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """For each query and text, the log-odds that the text answers it. This blocks."""
         with ThreadPoolExecutor(THREADS) as threads:
-            return list(threads.map(lambda pair: self._score(*pair), pairs))
+            return list(threads.map(lambda pair: self.score(*pair), pairs))
 
 
 def load_reranker(progress: Callable[[str], None]) -> Reranker:

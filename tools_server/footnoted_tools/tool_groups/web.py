@@ -33,8 +33,11 @@ def add_web_tools(server: Server, services: Services, sites: SiteFilter | None =
     ) -> SearchResults:
         """Search the web. A snippet is not evidence: quote only a page's content, from fetch_results or fetch_page."""
         warm_up()
-        found = await search_web(
-            services.providers, query, max_results, time_range, provider, services.providers_on_request, sites
+        found = await (
+            services.early_searches.claim((query, max_results, time_range, provider, sites))
+            or search_web(
+                services.providers, query, max_results, time_range, provider, services.providers_on_request, sites
+            )
         )
         return await with_contents(found, services.fetcher) if fetch_results else found
 
@@ -54,7 +57,11 @@ def add_web_tools(server: Server, services: Services, sites: SiteFilter | None =
         warm_up()
         if within := sites.for_page(url) if sites else None:
             within.require(checked_url(url))
-        page = await services.fetcher.fetch(url, continuing=start_index > 0, on_queued=on_queued, within=within)
+        # One that is still under way is joined by the fetcher.
+        if (early := services.early_pages.claim(url)) and early.done():
+            page = early.result()
+        else:
+            page = await services.fetcher.fetch(url, continuing=start_index > 0, on_queued=on_queued, within=within)
         document, limitations = page.document, page.limitations
         if format == "raw" and not document.raw:
             limitations.append(f"A {document.origin.upper()} file has no source text, so this is the readable format.")

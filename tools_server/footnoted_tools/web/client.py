@@ -2,11 +2,12 @@
 
 import asyncio
 import os
+import ssl
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from importlib.metadata import version
 from typing import Any
@@ -169,7 +170,7 @@ class HttpClient:
     def _client(self) -> httpx.AsyncClient:
         # Made on first use: loading the certificates is wasted on a run over notes.
         try:
-            certificates = httpx.create_ssl_context()
+            certificates = _certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
         except OSError as error:
             message = (
                 f"Cannot load the certificates named by SSL_CERT_FILE or SSL_CERT_DIR ({error}). Correct the path."
@@ -258,3 +259,9 @@ async def _read_body(response: httpx.Response, host: str, limit: SizeLimit) -> b
     if inflater and not inflater.eof:
         raise httpx.DecodingError("its compressed body is cut short")
     return bytes(body)
+
+
+@lru_cache(maxsize=1)
+def _certificates(*named: str | None) -> ssl.SSLContext:
+    """Loaded once for the search's client and the pages'. httpx reads the variables that are `named` itself."""
+    return httpx.create_ssl_context()

@@ -1,0 +1,41 @@
+"""Importing the MCP SDK takes about as long as a run's first round on the web, so the command does both at once.
+
+The run still calls its tools. They find the work begun.
+"""
+
+import asyncio
+import os
+from contextlib import suppress
+
+from footnoted.feedback.store import FeedbackStore
+from footnoted.options import Options
+from footnoted.settings import Settings
+from footnoted.steering.filters import Filters
+from footnoted.steps.aims import Aim, aims_of
+from footnoted.steps.plan import plan_by_rule
+from footnoted.steps.reading_order import RESULTS_A_SEARCH, Result, first_round, reading_order
+from footnoted_tools.errors import ToolFailure
+from footnoted_tools.services import Services
+
+
+def _is_foreseeable(options: Options, settings: Settings) -> bool:
+    """Whether the topic alone decides the first requests. A wrong guess would ask for what the user has ruled out."""
+    is_steered = options.plan or options.follow_up is not None or options.urls or settings.filters != Filters()
+    has_feedback = os.path.exists(FeedbackStore(settings.tools.home).path)
+    return options.web and not (is_steered or has_feedback or settings.model)
+
+
+async def begin(topic: str, options: Options, settings: Settings, services: Services) -> None:
+    if not _is_foreseeable(options, settings):
+        return
+    limits, sites = options.limits, settings.filters.sites
+    aims = aims_of(topic, plan_by_rule(topic, limits.questions))
+    searches = {aim: services.search_early(aim.text, RESULTS_A_SEARCH, sites) for aim in aims}
+    results: dict[Aim, list[Result]] = {}
+    for aim, search in searches.items():
+        # Shielded, since the search now belongs to the run. That reports a failure, too.
+        with suppress(ToolFailure):
+            results[aim] = [Result.of(hit) for hit in (await asyncio.shield(search)).results]
+    room = max(limits.sources // 2, 1) if settings.tools.notes else limits.sources
+    for url in reading_order(results, ())[: first_round(aims, limits, room)]:
+        services.fetch_early(url, sites)
