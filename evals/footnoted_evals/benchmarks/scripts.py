@@ -43,7 +43,7 @@ def for_peer(request: Request) -> Response:
     exchange = Exchange(body)
     if "agent_role_prompt" in exchange.prompt:
         text = json.dumps({"server": "Researcher", "agent_role_prompt": "You are a careful researcher."})
-    elif task := re.search(r'for the following task: "(.*)"\.\nContext:', exchange.prompt):
+    elif task := re.search(r'for the following task: "(.*?)"\.\nContext:', exchange.prompt, re.S):
         text = json.dumps(sub_queries(task[1]))
     else:
         text = "# Report\n\n" + "\n".join(re.findall(r"^Content: (.*)$", exchange.prompt, re.M)[:SENTENCES])
