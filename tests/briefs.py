@@ -142,3 +142,9 @@ def brief_full_of(text):
         "disclosures": [{"service": text, "saw": ["the topic"]}],
     }
     return Brief(**dict(brief) | changes), texts
+
+
+def outcome_of(brief):
+    """A brief's JSON, without what differs between any two runs."""
+    sources = [source | {"retrieved_at": None} for source in brief["sources"]]
+    return brief | {"run_id": None, "sources": sources, "usage": brief["usage"] | {"seconds": None}}

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from footnoted.api import replay, research, resume
     from footnoted.brief import Brief
     from footnoted.errors import FootnotedError
-    from footnoted.researcher import research
 
-__all__ = ["Brief", "FootnotedError", "research"]
+__all__ = ["Brief", "FootnotedError", "replay", "research", "resume"]
 
-_HOMES = {"Brief": "footnoted.brief", "FootnotedError": "footnoted.errors", "research": "footnoted.researcher"}
+_HOMES = dict.fromkeys(__all__, "footnoted.api") | {"Brief": "footnoted.brief", "FootnotedError": "footnoted.errors"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -10,7 +9,8 @@ from typing import TYPE_CHECKING
 from footnoted.errors import FootnotedError
 from footnoted.options import Options
 from footnoted.record import RunRecord
-from footnoted.runs import RunStore
+from footnoted.rerun import could_have_started, options_of
+from footnoted.runs import RunInProgress, RunStore
 from footnoted.settings import Settings
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.services import Services
@@ -29,6 +29,7 @@ class _Run:
     record: RunRecord
     steps: list[str]
     task: asyncio.Task[None]
+    stored: asyncio.Event
     waiters: int = field(default=0)
 
 
@@ -41,6 +42,23 @@ class BackgroundRuns:
         self._unsaved: dict[str, RunRecord] = {}
 
     async def start(self, topic: str, options: Options) -> str:
+        researcher = await self._ready_researcher()
+        return self._begin(researcher, researcher.new_record(topic, options), options)
+
+    async def resume(self, run_id: str) -> str:
+        """Takes up an interrupted run, if this server could have started it. Returns its whole id."""
+        if (run := self._runs.get(run_id)) and run.task.cancelling():
+            await asyncio.wait([run.task])
+        if run_id in self._runs or (record := await self.load(run_id)).state != "interrupted":
+            return run_id
+        options = options_of(record)
+        if could_have_started(record, self._options, self._settings):
+            researcher = await self._ready_researcher()
+            if record.run_id not in self._runs and record.is_saved:
+                self._begin(researcher, record, options)
+        return record.run_id
+
+    async def _ready_researcher(self) -> "Researcher":
         # Not at start-up, and not on the event loop: the imports take a second.
         module = await in_thread(lambda: import_module("footnoted.researcher"))
         if len(self._runs) >= self._settings.max_runs:
@@ -51,21 +69,25 @@ class BackgroundRuns:
             raise ToolFailure("SERVER_BUSY", message, retryable=True, details={"retry_after_seconds": 5})
         if self._researcher is None:
             self._researcher = module.Researcher(self._options, self._settings, services=self._services)
-        researcher, steps = self._researcher, list[str]()
-        record = researcher.new_record(topic, options)
+        return self._researcher
+
+    def _begin(self, researcher: "Researcher", record: RunRecord, options: Options) -> str:
+        steps, stored = list[str](), asyncio.Event()
 
         async def run() -> None:
             try:
-                # The record keeps the message.
-                with suppress(FootnotedError):
-                    await researcher.run(record, options, steps.append)
+                await researcher.run(record, options, steps.append, stored.set)
+            except RunInProgress:
+                record.state, record.brief = "running", None
+            except FootnotedError as error:
+                record.error = self._settings.redact(str(error))
             finally:
                 if not record.is_saved:
                     self._unsaved = dict([*self._unsaved.items(), (record.run_id, record)][-_UNSAVED_RUNS:])
 
         task = asyncio.create_task(run())
-        task.add_done_callback(lambda _: self._runs.pop(record.run_id))
-        self._runs[record.run_id] = _Run(record, steps, task)
+        task.add_done_callback(lambda _: self._runs.pop(record.run_id).stored.set())
+        self._runs[record.run_id] = _Run(record, steps, task, stored)
         return record.run_id
 
     async def wait(self, run_id: str, seconds: float, on_progress: OnProgress) -> RunRecord:
@@ -79,6 +101,8 @@ class BackgroundRuns:
             return record
         run.waiters += 1
         try:
+            # An id that the caller is given must be good after a restart.
+            await run.stored.wait()
             told = max(len(run.steps) - 1, 0)
             while True:
                 while told < len(run.steps):

@@ -10,6 +10,9 @@ class Deadline:
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self.interrupted = False
+        self.was_met = False
+        """Some step ran out of its share."""
+        self._stated = seconds
         self._started = time.monotonic()
         self._waits: set[asyncio.Timeout] = set()
 
@@ -23,14 +26,19 @@ class Deadline:
 
     @property
     def cause(self) -> str:
-        return "the run was interrupted" if self.interrupted else f"time ran out (the limit is {self.seconds:g} s)"
+        return "the run was interrupted" if self.interrupted else f"time ran out (the limit is {self._stated:g} s)"
 
     @property
     def advice(self) -> str:
-        return "Run it again to get a full result." if self.interrupted else "Allow more with --timeout."
+        return "Finish it with `research resume`." if self.interrupted else "Allow more with --timeout."
 
     def interrupt(self) -> None:
         self.interrupted = True
+        self.expire(self._stated)
+
+    def expire(self, limit: float) -> None:
+        """Ends the steps under way, as a `limit` of that many seconds once did."""
+        self._stated = limit
         for wait in self._waits:
             if not wait.expired():
                 wait.reschedule(0)
@@ -53,6 +61,7 @@ class Deadline:
     async def share(self, fraction: float = 1.0) -> AsyncIterator[None]:
         """Raise `TimeoutError` when the block has used that part of the time left, or on an interrupt."""
         if not self.remaining:
+            self.was_met = True
             raise TimeoutError
         async with asyncio.timeout(self.remaining * fraction) as wait:
             self._waits.add(wait)
@@ -60,3 +69,4 @@ class Deadline:
                 yield
             finally:
                 self._waits.discard(wait)
+                self.was_met |= wait.expired()

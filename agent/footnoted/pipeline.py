@@ -31,16 +31,18 @@ async def run_pipeline(
     reach: Reach,
     tools: Tools,
     author: Author | None,
+    writer: Author | None,
     ranking: Ranking,
     checking: Checking,
     feedback: Feedback,
     deadline: Deadline,
     journal: Journal,
 ) -> Brief:
+    """The `author` plans and searches. It is the `writer` too, unless another model writes from a stored run."""
     topic, limits = reach.course.topic, options.limits
 
     with journal.step("plan") as span:
-        planned = await reach.course.plan(author, deadline, journal)
+        planned = await reach.course.plan(author, deadline, journal, tools.calls)
         aims = reach.course.aims(planned)
         span.set_attribute("queries", [aim.text for aim in aims])
 
@@ -65,9 +67,9 @@ async def run_pipeline(
         )
 
     written = Written()
-    if evidence.picks and author:
+    if evidence.picks and writer:
         passages = label_passages(evidence, limits.passages, workers.named(gathered))
-        written = await _by_model(topic, headings, evidence, passages, options, author, checking, deadline, journal)
+        written = await _by_model(topic, headings, evidence, passages, options, writer, checking, deadline, journal)
         record.draft = written.draft
     elif evidence.picks:
         journal.limit(NO_MODEL)
@@ -93,7 +95,7 @@ async def run_pipeline(
         rejected=written.rejected,
         limitations=journal.limitations,
         disclosures=journal.disclosures,
-        usage=(author.usage if author else Usage()).model_copy(update={"seconds": round(deadline.elapsed, 2)}),
+        usage=(writer.usage if writer else Usage()).model_copy(update={"seconds": round(deadline.elapsed, 2)}),
     )
 
 

@@ -1,27 +1,30 @@
 """Sets up what runs share, and gives each run its record."""
 
 import asyncio
-import os
 import secrets
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, closing
-from dataclasses import asdict
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, nullcontext
+from dataclasses import replace
 from datetime import date
+from functools import partial
 from importlib import import_module
 from typing import Self
+from weakref import WeakSet
 
 from footnoted.author import Author
 from footnoted.brief import Brief
+from footnoted.calls import WRITING, Calls, worth_retrying
 from footnoted.deadline import Deadline
 from footnoted.errors import FootnotedError, Interrupted, UsageError
 from footnoted.feedback.applying import Feedback
 from footnoted.feedback.store import FeedbackStore
 from footnoted.journal import Journal, Progress, watched
-from footnoted.options import Depth, Options, checked_topic
+from footnoted.options import Options, checked_topic
 from footnoted.pipeline import run_pipeline
-from footnoted.record import RunRecord
+from footnoted.record import RunRecord, State
+from footnoted.rerun import ending_stalls, options_of, recorded_model, require_resumable, stored_options
 from footnoted.runs import RunStore
-from footnoted.settings import Settings, without_credentials
+from footnoted.settings import ModelSettings, Settings
 from footnoted.steering.course import Course
 from footnoted.steering.earlier import load_earlier
 from footnoted.steering.screen import Screen
@@ -34,61 +37,6 @@ from footnoted_tools.errors import StoreError
 from footnoted_tools.server import build_server
 from footnoted_tools.services import Clock, Services, now
 from footnoted_tools.threads import in_thread
-
-Folder = str | os.PathLike[str]
-
-
-async def research(
-    topic: str,
-    *,
-    notes: Folder | Iterable[Folder] = (),
-    url: str | Iterable[str] = (),
-    urls: Iterable[str] = (),
-    web: bool = True,
-    no_web: bool = False,
-    model: str | None = None,
-    strict: bool = False,
-    depth: Depth = "standard",
-    max_words: int | None = None,
-    timeout: float | None = None,
-    max_tokens: int | None = None,
-    max_requests: int | None = None,
-    include_site: str | Iterable[str] = (),
-    exclude_site: str | Iterable[str] = (),
-    time_range: str | None = None,
-    since: str | date | None = None,
-    until: str | date | None = None,
-    plan: bool | str | Iterable[str] = False,
-    follow_up: str | None = None,
-    progress: Progress | None = None,
-) -> Brief:
-    """Research a topic and store the run. The keywords are the options of the `research` command.
-
-    "No evidence" is returned as a brief with that status. Where the command would exit with 1 or 2, this raises
-    `FootnotedError`.
-    """
-    options = Options(
-        notes=(notes,) if isinstance(notes, str | os.PathLike) else tuple(notes),
-        urls=(*([url] if isinstance(url, str) else url), *urls),
-        web=web and not no_web,
-        model=model,
-        strict=strict,
-        depth=depth,
-        max_words=max_words,
-        timeout=timeout,
-        max_tokens=max_tokens,
-        max_requests=max_requests,
-        include_site=(include_site,) if isinstance(include_site, str) else tuple(include_site),
-        exclude_site=(exclude_site,) if isinstance(exclude_site, str) else tuple(exclude_site),
-        time_range=time_range,
-        since=None if since is None else str(since),
-        until=None if until is None else str(until),
-        plan=plan if isinstance(plan, bool) else tuple(plan.splitlines() if isinstance(plan, str) else plan),
-        follow_up=follow_up,
-    )
-    topic = checked_topic(topic)
-    async with Researcher(options, progress=progress) as researcher:
-        return await researcher.ask(topic)
 
 
 class Researcher:
@@ -118,7 +66,7 @@ class Researcher:
         self._owns_services = services is None
         self._services = services or Services(settings.tools, clock)
         self._server = build_server(self._services, tools=TOOLS_USED, sites=settings.filters.sites)
-        self._deadlines: set[Deadline] = set()
+        self._deadlines: WeakSet[Deadline] = WeakSet()
 
     async def __aenter__(self) -> Self:
         return self
@@ -140,99 +88,153 @@ class Researcher:
     async def ask(self, topic: str) -> Brief:
         return await self.run(self.new_record(topic, self._options), self._options, self._progress)
 
+    async def resume(self, record: RunRecord) -> Brief:
+        return await self.run(record, options_of(record), self._progress)
+
     def new_record(self, topic: str, options: Options) -> RunRecord:
-        stored = asdict(options) | {
-            "notes": [folder.as_uri() for folder in self._settings.tools.notes],
-            "urls": [without_credentials(url) for url in options.urls],
-            "model": self._settings.model.name if self._settings.model else "none",
-            "follow_up": self._earlier and self._earlier.run_id,
-            **self._settings.filters.as_options(),
-        }
+        stored = stored_options(options, self._settings, self._earlier.run_id if self._earlier else None)
         topic, started_at = checked_topic(topic), self._services.clock()
         return RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=started_at, options=stored)
 
-    async def run(self, record: RunRecord, options: Options, progress: Progress) -> Brief:
-        """The record is saved however the run ends. The notes and the model are the researcher's own."""
-        limits = options.limits
-        deadline = Deadline(
-            options.timeout or (limits.brief_seconds if self._settings.model else limits.dossier_seconds)
-        )
-        deadline.interrupted = self.interrupted
+    async def run(
+        self, record: RunRecord, options: Options, progress: Progress, on_stored: Callable[[], object] = lambda: None
+    ) -> Brief:
+        """A record that was loaded from the store goes on where it stopped. It is saved however the run ends.
+
+        The notes and the model are the researcher's own. From `on_stored` on, its id outlives the process.
+        """
         with self.store.claim(record.run_id):
-            self._save(record)
-            self._deadlines.add(deadline)
-            record.state = "failed"
+            if record.is_saved and (finished := self._reopen(record)):
+                return finished
+            deadline, redact = self._deadline(options), self._settings.redact
+            log = partial(self.store.log_call, record.run_id)
+            calls = Calls(record.calls, on_kept=log, open_to=WRITING if record.origin else None, redact=redact)
+            state: State = "failed"
             try:
+                await self._save(record)
+                on_stored()
                 with self._tracer.run(record.run_id, record.topic), watched(progress, record):
-                    record.brief = await self._brief(record, options, deadline, progress)
-                record.state = "interrupted" if deadline.interrupted else "finished"
+                    record.brief = await self._brief(record, options, calls, deadline, progress)
+                state = "interrupted" if deadline.interrupted else "finished"
                 return record.brief
             except (Interrupted, asyncio.CancelledError):
-                record.state = "interrupted"
+                state = "interrupted"
                 # Quitting at the plan ends a batch too.
                 self.interrupted |= deadline.interrupted
                 raise
             except FootnotedError as error:
-                record.error = self._settings.redact(str(error))
+                record.error = redact(str(error))
                 raise
             finally:
-                self._deadlines.discard(deadline)
-                if (problem := self._save(record)) and record.brief:
+                record.state = state
+                inherited = record.time_limit_met if record.origin else None
+                record.time_limit_met = inherited or (deadline.seconds if deadline.was_met else None)
+                if (problem := await self._save(record)) and record.brief:
                     record.brief.limitations.append(f"This run was not saved. {problem}")
 
-    async def _brief(self, record: RunRecord, options: Options, deadline: Deadline, progress: Progress) -> Brief:
-        settings = self._settings
+    async def rebuild(self, record: RunRecord) -> Brief:
+        """From its calls alone. Nothing is stored."""
+        options = replace(options_of(record), timeout=None)
+        calls, progress = Calls(dict(record.calls), open_to=()), self._progress
+        with watched(progress, record):
+            return await self._brief(record.reopened(), options, calls, self._deadline(options), progress)
+
+    def _reopen(self, record: RunRecord) -> Brief | None:
+        """Returns the brief, if another process has finished the run meanwhile."""
+        stored = self.store.load(record.run_id)
+        if stored.state != "finished":
+            require_resumable(stored, self._settings)
+            calls = self.store.calls_of(stored)
+            stored = stored.reopened()
+            stored.calls = worth_retrying(calls) if record.state == "failed" and not record.origin else calls
+        vars(record).update(vars(stored))
+        return record.brief
+
+    def _deadline(self, options: Options) -> Deadline:
+        usual = options.limits.brief_seconds if self._settings.model else options.limits.dossier_seconds
+        deadline = Deadline(options.timeout or usual)
+        deadline.interrupted = self.interrupted
+        self._deadlines.add(deadline)
+        return deadline
+
+    async def _brief(
+        self, record: RunRecord, options: Options, calls: Calls, deadline: Deadline, progress: Progress
+    ) -> Brief:
+        settings, services = self._settings, self._services
         journal = Journal(self._tracer.logfire, progress, settings.redact)
-        if settings.send_traces:
+        if calls.decided("sends traces", settings.send_traces):
             journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
+        if record.origin:
+            journal.limit(f"Written again from the evidence of run {record.origin.run_id}. No source was read anew.")
         sites, screen = settings.filters.sites, Screen(settings.filters, record.started_at.date())
-        searches = [one.label for one in self._services.providers if options.web and sites.can_use(one.name)]
-        if options.web and not searches:
+        usable = [one.label for one in services.providers if options.web and sites.can_use(one.name)]
+        if not (searches := calls.decided("searches", usable)) and options.web:
             journal.limit("The web was not searched: no search provider covers the sites that the filter allows.")
-        reach = Reach(
-            bool(settings.tools.notes), searches, Course(record, options, self._earlier, settings.tools.notes)
-        )
+        notes = settings.tools.notes
+        reach = Reach(bool(notes), searches, Course(record, options, self._earlier, notes))
         scale = 2 if options.depth == "deep" else 1
-        with closing(Ranking(record.topic, self._services.reranker, scale, deadline, journal)) as ranking:
-            async with connected(self._server) as client, self._author(options, deadline, journal) as author:
-                second_judge = author if settings.second_judge else None
-                checking = Checking(record.topic, self._services.checker, second_judge, deadline, journal)
-                feedback = await in_thread(lambda: Feedback(record, reach.course, self._feedback, journal))
-                tools = feedback.screened(Tools(client, journal, record, screen))
+        today = record.started_at.date()
+        planning = recorded_model(record.origin.options) if record.origin else settings.model
+        authored = partial(self._author, today, options, calls, deadline, journal)
+        with closing(Ranking(record.topic, services.reranker, scale, deadline, journal)) as ranking:
+            async with (
+                ending_stalls(calls, record, deadline),
+                connected(self._server) as client,
+                authored(planning, "planner") as author,
+                authored(settings.model, "writer") if record.origin else nullcontext(author) as writer,
+            ):
+                second_judge = writer if settings.second_judge else None
+                checking = Checking(record.topic, services.checker, second_judge, deadline, journal)
+                feedback = await in_thread(lambda: Feedback(record, reach.course, self._feedback, journal, calls))
+                tools = feedback.screened(Tools(client, journal, record, screen, calls))
                 brief = await run_pipeline(
-                    record, options, reach, tools, author, ranking, checking, feedback, deadline, journal
+                    record, options, reach, tools, author, writer, ranking, checking, feedback, deadline, journal
                 )
         screen.report_in(brief)
         feedback.report_in(brief, options)
         brief.model = settings.model.name if settings.model else None
         if checking.checker:
-            brief.checker = record.checker = checking.checker.name + f" + {brief.model}" * bool(
-                checking.second_opinions
-            )
+            judges = [checking.checker.name, *[brief.model or ""] * bool(checking.second_opinions)]
+            brief.checker = record.checker = " + ".join(judges)
         return brief
 
-    def _save(self, record: RunRecord) -> StoreError | None:
+    async def _save(self, record: RunRecord) -> StoreError | None:
+        """On a thread, since another process may hold the store. A cancelled run still waits for it."""
         record.is_saved = False
+        saving = asyncio.ensure_future(in_thread(lambda: self.store.save(record)))
         try:
-            self.store.save(record)
+            await asyncio.shield(saving)
+        except asyncio.CancelledError:
+            await asyncio.wait([saving])
+            raise
         except StoreError as error:
             return error
-        record.is_saved = True
+        finally:
+            record.is_saved = saving.done() and not saving.cancelled() and not saving.exception()
         return None
 
     @asynccontextmanager
-    async def _author(self, options: Options, deadline: Deadline, journal: Journal) -> AsyncIterator[Author | None]:
-        model = self._settings.model
+    async def _author(
+        self,
+        today: date,
+        options: Options,
+        calls: Calls,
+        deadline: Deadline,
+        journal: Journal,
+        model: ModelSettings | None,
+        role: str,
+    ) -> AsyncIterator[Author | None]:
         if model is None:
             yield None
             return
-        journal.report(f"Planning with {model.name}")
+        if role == "planner":
+            journal.report(f"Planning with {model.name}")
         self._services.checker.load_ahead()
         # The import takes seconds, in which a server must go on answering.
         await in_thread(lambda: import_module("footnoted.llm.agents"))
         from footnoted.llm.agents import open_author
 
-        today = self._services.clock().date()
-        async with open_author(model, options.limits, today, deadline, journal, self._tracer.logfire) as author:
+        spans = self._tracer.logfire
+        async with open_author(model, options.limits, today, deadline, journal, spans, calls, role) as author:
             journal.report_spending(lambda: author.usage)
             yield author

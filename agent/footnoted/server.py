@@ -74,23 +74,27 @@ def _add_research_tools(server: Server, runs: BackgroundRuns, options: Options, 
             raise ToolFailure("INVALID_ARGUMENT", f"topic: {error}") from error
         return await _collect(runs, await runs.start(topic, wanted), wait_seconds, context)
 
-    @server.offer("Collect a research run", READS_LOCALLY)
+    can_resume = "research" in server.offered
+
+    @server.offer("Collect a research run", stores_a_run if can_resume else READS_LOCALLY)
     async def get_research(
         context: ToolContext, run_id: Annotated[str, Field(min_length=1, max_length=64)], wait_seconds: Wait = 45
     ) -> Reply:
-        """Wait for a run that research started, or read an earlier one."""
-        return await _collect(runs, run_id, wait_seconds, context)
+        """Wait for a run that research started, or read an earlier one. One that was interrupted goes on."""
+        try:
+            run_id = await runs.resume(run_id) if can_resume else run_id
+            return await _collect(runs, run_id, wait_seconds, context)
+        except RunNotFound as error:
+            message = f"No one run has the id '{run_id}'. Use the run_id that research returned."
+            raise ToolFailure("RUN_NOT_FOUND", message) from error
 
 
 async def _collect(runs: BackgroundRuns, run_id: str, seconds: float, context: ToolContext) -> CallToolResult:
-    try:
-        record = await runs.wait(run_id, seconds, lambda step, message: context.report_progress(step, message=message))
-    except RunNotFound as error:
-        message = f"No one run has the id '{run_id}'. Use the run_id that research returned."
-        raise ToolFailure("RUN_NOT_FOUND", message) from error
+    record = await runs.wait(run_id, seconds, lambda step, message: context.report_progress(step, message=message))
     if record.brief is None and record.state != "running":
         stopped = record.state == "interrupted"
-        cause = "The run was stopped before it ended. Call research again." if stopped else record.error
+        advice = f"Call research again, or have the user run: research resume {record.run_id}"
+        cause = record.error or (f"The run was stopped before it ended. {advice}" if stopped else None)
         raise ToolFailure(
             "RUN_FAILED",
             cause or "The run failed unexpectedly. Try again, and report it if it goes on.",

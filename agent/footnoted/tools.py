@@ -1,14 +1,17 @@
 """The agent's only way to search, fetch and read notes: a typed MCP client of the tools server."""
 
+import json
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
 from datetime import date
+from functools import partial
 from typing import Any, TypeVar
 
 from mcp import Client
 from mcp.shared.dispatcher import ProgressFnT
 from pydantic import BaseModel
 
+from footnoted.calls import NOT_STORABLE, Calls, Outcome, key_of
 from footnoted.journal import Journal
 from footnoted.record import Read, RunRecord
 from footnoted.steering.filters import Filters
@@ -24,6 +27,7 @@ Result = TypeVar("Result", bound=BaseModel)
 Window = TypeVar("Window", PageWindow, DocWindow)
 
 TOOLS_USED = ("web_search", "fetch_page", "search_docs", "read_doc")
+_IDENTIFYING = ("query", "time_range", "url", "name", "start_index")
 
 
 @asynccontextmanager
@@ -44,6 +48,7 @@ class Tools:
         journal: Journal | None = None,
         record: RunRecord | None = None,
         screen: Screen | None = None,
+        calls: Calls | None = None,
     ) -> None:
         """Within a run, calls are traced in its journal and texts are logged in its record.
 
@@ -52,6 +57,7 @@ class Tools:
         self.screen = screen or Screen(Filters(), date.min)
         self.stored_pages: dict[str, PageWindow] = {}
         """An earlier run's, by URL. They are not fetched again."""
+        self.calls = calls or Calls()
         self._client = client
         self._journal = journal
         self._record = record
@@ -83,6 +89,11 @@ class Tools:
         self.log_read(page)
         return page
 
+    def gave_up_on(self, url: str, reason: str) -> None:
+        """So that the run, if it is taken up again, does not wait for the page a second time."""
+        key = _key("fetch_page", {"url": url})
+        self.calls.replace(key, {"failure": ToolFailure("UPSTREAM_TIMEOUT", reason, retryable=True).envelope()})
+
     async def read_doc(self, name: str) -> DocWindow:
         """The whole note."""
         note = await self._read_whole(DocWindow, "read_doc", name=name)
@@ -112,13 +123,36 @@ class Tools:
         self, kind: type[Result], tool: str, progress: ProgressFnT | None = None, **arguments: Any
     ) -> Result:
         with self._journal.step(f"tool {tool}", **arguments) if self._journal else nullcontext() as span:
-            reply = await self._client.call_tool(tool, arguments, progress_callback=progress)
-            if reply.is_error:
-                raise ToolFailure.from_envelope(reply.structured_content)
-            result = kind.model_validate(reply.structured_content)
+            outcome = await self._outcome(tool, arguments, progress)
+            if "failure" in outcome:
+                raise ToolFailure.from_envelope(outcome["failure"])
+            result = kind.model_validate(outcome["result"])
             if span is not None:
                 span.set_attribute("result", _summary(result))
             return result
+
+    async def _outcome(self, tool: str, arguments: dict[str, Any], progress: ProgressFnT | None) -> Outcome:
+        calls, key = self.calls, _key(tool, arguments)
+        provisional = f"{key}/provisional"
+        is_last_word = not calls.may_make(tool) and key not in calls.outcomes and provisional in calls.outcomes
+        if is_last_word and calls.numbered(provisional).endswith("#1"):
+            return calls.outcomes[provisional]
+        if outcome := await calls.recall(key):
+            return outcome
+        reply = await self._client.call_tool(tool, arguments, progress_callback=progress)
+        content = reply.structured_content
+        if reply.is_error:
+            return calls.keep(key, {"failure": json.loads(calls.redact(json.dumps(content)))})
+        if content.get("transient"):
+            calls.decided(NOT_STORABLE, True)
+            return {"result": content}
+        # The search is made again once the slow file has been read.
+        keep = partial(calls.replace, provisional) if content.get("still_reading") else partial(calls.keep, key)
+        return keep({"result": content})
+
+
+def _key(tool: str, arguments: dict[str, Any]) -> str:
+    return key_of(tool, {name: arguments[name] for name in _IDENTIFYING if name in arguments})
 
 
 def _summary(result: BaseModel) -> list[str]:

@@ -65,7 +65,10 @@ class Tracer:
             with self.logfire.span("research", run_id=run_id, topic=topic) as span:
                 if span.context:
                     trace_id = span.context.trace_id
-                    self._files.paths[trace_id] = trace_path(self._home, run_id)
+                    self._files.paths[trace_id] = path = trace_path(self._home, run_id)
+                    # A resumed run goes through every step again.
+                    with suppress(OSError):
+                        path.unlink()
                 yield
         finally:
             self._files.paths.pop(trace_id, None)

@@ -9,8 +9,8 @@ import sys
 from itertools import accumulate
 from pathlib import Path
 
-from footnoted.cli.stored import open_store
 from footnoted.record import RunRecord
+from footnoted.runs import open_store
 from footnoted_evals.report import CaseResult, Report
 from footnoted_evals.scores.evidence import BUDGET_WORDS, cost, tokens
 from footnoted_evals.suite import Question, Suite

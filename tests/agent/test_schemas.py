@@ -120,7 +120,7 @@ async def test_annotations_and_resources():
         return sorted(name for name, tool in tools.items() if hint(tool.annotations))
 
     assert having(lambda hints: not hints.read_only_hint) == snapshot(
-        ["pack_add_source", "pack_build", "research", "save_note"]
+        ["get_research", "pack_add_source", "pack_build", "research", "save_note"]
     )
     assert having(lambda hints: not hints.read_only_hint and hints.destructive_hint is not False) == snapshot(
         ["pack_add_source", "save_note"]
@@ -131,6 +131,7 @@ async def test_annotations_and_resources():
             "crawl",
             "discover_llms_txt",
             "fetch_page",
+            "get_research",
             "pack_add_source",
             "pack_build",
             "research",

@@ -18,7 +18,7 @@ from footnoted.settings import Settings
 from footnoted_evals.loopback.model import honest
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests import samples
-from tests.scripts import steps
+from tests.scripts import at, steps
 
 pytestmark = pytest.mark.anyio
 TOPIC = {"topic": samples.TOPIC}
@@ -106,9 +106,11 @@ async def test_cancelling_stops_the_work(dam_notes, held_model, home, tool):
         await asyncio.sleep(0.05)
         waiting.cancel()
         await asyncio.wait([waiting])
-        error = (await call(client, "get_research", run_id=RunStore(home).summaries()[0].run_id[:8]))["error"]
-    assert (error["code"], error["retryable"], error["details"]["state"]) == ("RUN_FAILED", True, "interrupted")
-    assert steps(held_model) == ["plan"]
+        while (run := RunStore(home).summaries()[0]).status == "running":
+            await asyncio.sleep(0.02)
+        assert (run.status, steps(held_model)) == ("interrupted", ["plan"])
+        held_model.let_go.set()
+        assert (await call(client, "get_research", run_id=run.run_id[:8]))["status"] == "answered"
 
 
 async def test_runs_past_the_cap_are_refused_until_one_ends(dam_notes, held_model, monkeypatch):
@@ -130,12 +132,36 @@ async def test_a_run_is_interrupted_when_its_server_ends(dam_notes, held_model, 
     assert [run.status for run in RunStore(home).summaries()] == ["interrupted"]
 
 
-async def test_a_run_whose_process_died_is_not_waited_for(dam_notes, home):
+async def test_a_restarted_server_finishes_a_run_without_repeating_its_calls(dam_web, use_model, home):
+    writing, let_go = threading.Event(), threading.Event()
+
+    def write_when_let_go(exchange):
+        writing.set()
+        let_go.wait(30)
+        return honest(exchange)
+
+    model = use_model(at("write", write_when_let_go))
+    async with editor(web=True) as client:
+        run_id = (await call(client, "research", **TOPIC, wait_seconds=0))["run_id"]
+        await asyncio.to_thread(writing.wait, 30)
+    let_go.set()
+    dam_web.forget_requests()
+    async with editor(web=True) as restarted:
+        assert samples.FINDING in (await call(restarted, "get_research", run_id=run_id))["markdown"]
+    assert steps(model) == ["plan", "write", "write"]
+    assert not dam_web.search.requests
+
+
+@pytest.mark.parametrize("why", ["other notes", "cannot research"])
+async def test_a_server_does_not_take_up_a_run_that_it_could_not_have_started(dam_notes, home, tmp_path, why):
     async with editor(dam_notes) as client:
         run_id = (await call(client, "research", **TOPIC))["run_id"]
-        store = RunStore(home)
-        store.save(store.load(run_id).model_copy(update={"state": "running", "brief": None}))
-        assert (await call(client, "get_research", run_id=run_id))["error"]["details"]["state"] == "interrupted"
+    store = RunStore(home)
+    store.save(store.load(run_id).model_copy(update={"state": "running", "brief": None}))
+    async with editor(tmp_path) if why == "other notes" else editor(dam_notes, tools=["get_research"]) as client:
+        error = (await call(client, "get_research", run_id=run_id))["error"]
+    assert error["details"]["state"] == "interrupted"
+    assert f"research resume {run_id}" in error["message"]
 
 
 async def test_a_run_that_cannot_be_stored_is_still_collected(dam_notes, home):

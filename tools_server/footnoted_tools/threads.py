@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from typing import TypeVar
 
 T = TypeVar("T")
+_awaited: set[object] = set()
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -22,4 +23,13 @@ async def in_thread(work: Callable[[], T]) -> T:
             future.set_exception(error)
 
     threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+    _awaited.add(future)
+    try:
+        return await asyncio.wrap_future(future)
+    finally:
+        _awaited.discard(future)
+
+
+def at_work() -> bool:
+    """Whether anything waits for a thread."""
+    return bool(_awaited)

@@ -13,15 +13,36 @@ from footnoted.cli.steering import add_steering_options, steering_options
 from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
-_RESERVED = ("resume", "replay", "worker")
-COMMANDS = ("ask", "batch", "doctor", "runs", "packs", "show", "verify", "export", "models", "index", "feedback")
-_WITH_HTML = ("ask", "batch", "show")
+_RESERVED = ("worker",)
+COMMANDS = (
+    "ask",
+    "batch",
+    "doctor",
+    "runs",
+    "packs",
+    "show",
+    "verify",
+    "export",
+    "models",
+    "index",
+    "feedback",
+    "resume",
+    "replay",
+)
+_WITH_HTML = ("ask", "batch", "show", "resume", "replay")
+_OF_ONE_RUN = {
+    "show": "Print a stored run again.",
+    "resume": "Finish a run that was interrupted or failed, without repeating a call that it finished.",
+    "replay": "Rebuild a run's brief from its record, with no network and no model.",
+}
 _FORMAT_BY_EXTENSION = {".json": "json", ".jsonl": "json", ".html": "html", ".htm": "html"}
 _EPILOG = """\
 other commands:
   research batch FILE       research each line of a file
   research runs             list stored runs
   research show RUN_ID      print a stored run again
+  research resume RUN_ID    finish a run that was interrupted
+  research replay RUN_ID    rebuild a run offline, or write it again with another model
   research feedback RUN_ID  correct a run, for later runs on related topics
   research verify FILE      check the citations of any report, or of a bundle
   research export RUN_ID    bundle a run with its sources, in a zip file
@@ -58,7 +79,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             f"'{arguments[0]}' is not a command in this release. To research the word: research ask {arguments[0]}"
         )
     parsed = parser.parse_intermixed_args(arguments[named:], argparse.Namespace(command=command))
-    if command in ("ask", "batch", "show") and not (parsed.format or parsed.output) and is_screen(sys.stdout):
+    if command in _WITH_HTML and not (parsed.format or parsed.output) and is_screen(sys.stdout):
         parsed.format = "screen"
     if getattr(parsed, "format", "") is None:
         extension = parsed.output.suffix.lower() if parsed.output else ""
@@ -144,17 +165,20 @@ def parser_of(command: str) -> argparse.ArgumentParser:
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
         return parser
     else:
-        parser.description = "Print a stored run again."
+        parser.description = _OF_ONE_RUN[command]
         parser.add_argument("run_id", metavar="RUN_ID", help="an id from `research runs`, or the start of one")
-        parser.add_argument("--trace", action="store_true", help="print its steps as a tree, with times and tokens")
 
+    if command == "show":
+        parser.add_argument("--trace", action="store_true", help="print its steps as a tree, with times and tokens")
+    if command == "replay":
+        parser.add_argument("--model", metavar="NAME|none", help="write again from the same evidence, as a new run")
     if command in ("ask", "batch"):
         parser.add_argument("--notes", action="append", default=[], metavar="DIR", help="a folder of notes; repeatable")
         parser.add_argument("--url", action="append", default=[], help="a page to read, even with --no-web; repeatable")
         parser.add_argument("--no-web", action="store_true", help="do not search the web")
         add_run_options(parser)
         add_steering_options(parser)
-    if command in ("ask", "batch", "verify"):
+    if command in ("ask", "batch", "verify", "resume", "replay"):
         parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
     formats = ("md", "json", "html") if command in _WITH_HTML else ("md", "json")
     parser.add_argument("--format", choices=formats, help="default: by the extension of -o, or md")

@@ -31,17 +31,16 @@ def ask(parsed: argparse.Namespace) -> int:
         async with open_researcher(parsed, topic) as researcher:
             return await researcher.ask(topic)
 
-    brief = asyncio.run(run())
-    _warn(brief, parsed)
-    return print_brief(brief, parsed.format, output)
+    return print_result(asyncio.run(run()), parsed, output)
 
 
-def _warn(brief: Brief, parsed: argparse.Namespace) -> None:
+def print_result(brief: Brief, parsed: argparse.Namespace, output: Output) -> int:
     """Someone at a terminal reads the limitations in the brief; with a file or a pipe they would miss them."""
     if parsed.output or parsed.format == "json" or not sys.stdout.isatty():
         for limitation in brief.limitations:
             if limitation != NO_MODEL:
                 tell(f"warning: {limitation}")
+    return print_brief(brief, parsed.format, output)
 
 
 @asynccontextmanager
@@ -60,13 +59,13 @@ async def open_researcher(parsed: argparse.Namespace, topic: str | None = None) 
         researcher: Researcher = module.Researcher(
             options, settings, progress=run_progress_of(parsed), services=services
         )
-        with _interruptible(researcher):
+        with interruptible(researcher):
             async with researcher:
                 yield researcher
 
 
 @contextmanager
-def _interruptible(researcher: "Researcher") -> Iterator[None]:
+def interruptible(researcher: "Researcher") -> Iterator[None]:
     """The first Ctrl-C ends the run with what it has; the second gives up at once."""
     loop = asyncio.get_running_loop()
 

@@ -97,7 +97,7 @@ def _values(action: argparse.Action, current: str) -> str:
 
 
 def _stored_runs(start: str) -> dict[str, str]:
-    from footnoted.cli.stored import open_store
+    from footnoted.runs import open_store
 
     try:
         runs = [run for run in open_store().summaries() if run.run_id.startswith(start)]

@@ -4,6 +4,8 @@ _EXAMPLES = {
     "batch": ("topics.txt -o briefs.md", "topics.txt --notes ~/notes --no-web --format json"),
     "runs": ("", "--format json"),
     "show": ("7f3a9c", "7f3a9c -o brief.json", "7f3a9c --trace"),
+    "resume": ("7f3a9c", "7f3a9c -o brief.html"),
+    "replay": ("7f3a9c", "7f3a9c --model openai:gpt-6-luna"),
     "packs": ("", "--format json"),
     "export": ("7f3a9c -o run.zip", "pack_1c0ffee5 -o pack.json"),
     "verify": ("report.md", "report.html --format json", "run.zip --live"),

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import get_args
 
 from footnoted.cli.console import DONE, Output, tell
-from footnoted.cli.stored import open_store, stored_brief
+from footnoted.cli.stored import stored_brief
 from footnoted.errors import FootnotedError, UsageError
 from footnoted.feedback.correction import Correction, Kind
 from footnoted.feedback.exporting import export_suite
@@ -16,6 +16,7 @@ from footnoted.feedback.references import References
 from footnoted.feedback.store import FeedbackStore
 from footnoted.render.feedback import render_choices, render_corrections
 from footnoted.render.markdown import footnoted_citations
+from footnoted.runs import open_store
 from footnoted.wording import counted, listed
 
 _NONE_YET = "No feedback yet. Give some with: research feedback RUN_ID"

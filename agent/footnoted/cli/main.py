@@ -36,6 +36,10 @@ def _dispatch(parsed: argparse.Namespace) -> int:
         from footnoted.cli import asking, batch
 
         return asking.ask(parsed) if parsed.command == "ask" else batch.batch(parsed)
+    if parsed.command in ("resume", "replay"):
+        from footnoted.cli import rerunning
+
+        return rerunning.resume(parsed) if parsed.command == "resume" else rerunning.replay(parsed)
     if parsed.command == "packs" or (parsed.command == "export" and parsed.run_id.startswith("pack_")):
         from footnoted.cli import packs
 

@@ -12,14 +12,8 @@ from footnoted.errors import RunFailed
 from footnoted.record import RunRecord
 from footnoted.render.html import render_html
 from footnoted.render.markdown import render_markdown
-from footnoted.runs import RunNotFound, RunStore, RunSummary
-from footnoted_tools.config import Config
+from footnoted.runs import RunNotFound, RunSummary, open_store
 from footnoted_tools.errors import StoreError
-from footnoted_tools.settings import data_home
-
-
-def open_store() -> RunStore:
-    return RunStore(data_home(Config.load()))
 
 
 def runs(parsed: argparse.Namespace) -> int:
@@ -41,7 +35,8 @@ def show(parsed: argparse.Namespace) -> int:
 def stored_brief(run_id: str) -> tuple[Brief, RunRecord]:
     record = open_store().load(run_id)
     if record.brief is None:
-        cause = record.error or "It was stopped, or is still running. Run the topic again."
+        stopped = f"It was interrupted. Finish it with: research resume {record.run_id}"
+        cause = record.error or ("It is still running." if record.state == "running" else stopped)
         raise RunFailed(f"Run {record.run_id} has no brief. {cause}")
     return record.brief, record
 

@@ -7,10 +7,9 @@ from contextlib import suppress
 from pydantic import ValidationError
 
 from footnoted.cli.console import DONE, Output, tell
-from footnoted.cli.stored import open_store
 from footnoted.errors import FootnotedError, UsageError
 from footnoted.render.trace import Span, render_trace, trace_tree
-from footnoted.runs import trace_path
+from footnoted.runs import open_store, trace_path
 from footnoted.wording import counted
 
 SCHEMA_VERSION = 1

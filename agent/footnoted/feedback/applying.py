@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from footnoted.brief import Brief, Claim
+from footnoted.calls import Calls
 from footnoted.deadline import Deadline
 from footnoted.feedback.correction import AppliedCorrection, Correction, host_of
 from footnoted.feedback.related import applies_to, share_held, subject_terms
@@ -44,17 +45,23 @@ _BEARS_ON_TOPIC = 0.5
 class Feedback:
     """Without corrections, each method does nothing."""
 
-    def __init__(self, record: RunRecord, course: Course, store: FeedbackStore | None, journal: Journal) -> None:
+    def __init__(
+        self, record: RunRecord, course: Course, store: FeedbackStore | None, journal: Journal, calls: Calls
+    ) -> None:
         self._topic, self._whole_topic, self._journal = record.topic, whole_topic(record), journal
-        self._corrections: list[Correction] = []
+        found, problem = [], ""
         try:
-            self._corrections = [
-                one
+            found = [
+                one.model_dump(mode="json")
                 for one in (store.corrections() if store else [])
                 if applies_to(one, self._whole_topic) or _is_inherited(one, course.earlier)
             ]
         except StoreError as error:
-            journal.limit(f"Your feedback was not applied. {error}")
+            problem = f"Your feedback was not applied. {error}"
+        # A run that is taken up again keeps to the feedback that it began with.
+        self._corrections = [*map(Correction.model_validate, calls.decided("feedback", found))]
+        if problem := calls.decided("feedback/problem", problem):
+            journal.limit(problem)
         self._trust = Trust(self._corrections, course.notes)
         self._wrong = {one.id: [*map(Wording, one.statements)] for one in self._of_kind("wrong")}
         self._removed: dict[str, list[str]] = {}

@@ -15,13 +15,14 @@ from pydantic_ai.models.instrumented import InstrumentationSettings
 
 from footnoted.author import Assignment, Author, Draft, Found, Plan, Reflection, Repairs, Ruling, Sentence, ShownPassage
 from footnoted.brief import Usage
+from footnoted.calls import Calls
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure
 from footnoted.journal import Journal
 from footnoted.llm.allowance import Allowance
 from footnoted.llm.caller import Caller, Output, Request
 from footnoted.llm.meter import Meter
-from footnoted.llm.models import build_model, key_variable
+from footnoted.llm.models import connect
 from footnoted.llm.recovery import (
     recover_draft,
     recover_found,
@@ -40,7 +41,14 @@ from footnoted_tools.tool_groups.protocol import Server
 
 @asynccontextmanager
 async def open_author(
-    settings: ModelSettings, limits: Limits, today: date, deadline: Deadline, journal: Journal, spans: logfire.Logfire
+    settings: ModelSettings,
+    limits: Limits,
+    today: date,
+    deadline: Deadline,
+    journal: Journal,
+    spans: logfire.Logfire,
+    calls: Calls | None = None,
+    role: str = "planner",
 ) -> AsyncIterator[Author]:
     """A model that cannot be set up still gives an author, whose every call fails with the reason."""
     meter = Meter(settings.max_tokens or limits.tokens, settings.max_requests or limits.requests)
@@ -48,9 +56,9 @@ async def open_author(
         caller: Caller | ModelFailure
         working = None
         try:
-            model = await opened.enter_async_context(build_model(settings))
-            caller = Caller(model, key_variable(settings), meter, _tracing(spans), deadline, journal)
-            working = Working(model, key_variable(settings), Allowance(meter, limits)) if limits.rounds else None
+            connection = await opened.enter_async_context(connect(settings, calls or Calls(), role))
+            caller = Caller(connection, meter, _tracing(spans), deadline, journal)
+            working = Working(connection, Allowance(meter, limits)) if limits.rounds else None
         except ModelFailure as failure:
             caller = failure
         yield _ModelAuthor(caller, working, settings.name, meter, today, journal, spans)

@@ -10,6 +10,7 @@ from pydantic_ai.capabilities import AbstractCapability
 from footnoted.author import KEPT_FOR_THE_WRITER
 from footnoted.errors import ModelFailure
 from footnoted.llm.meter import Meter
+from footnoted.llm.recording import Ask
 from footnoted.options import Limits
 
 _MOST_TURNS = 5
@@ -50,16 +51,22 @@ class Allowance(AbstractCapability[Any]):
 
     async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> ModelResponse:
         self.in_flight += 1
+        try:
+            response: ModelResponse = await handler(request_context)
+        finally:
+            self.in_flight -= 1
+        return response
+
+    async def patiently(self, ask: Ask) -> ModelResponse:
         wait = asyncio.timeout_at(self._give_up_at())
         try:
             async with wait:
                 self._waits.add(wait)
-                response: ModelResponse = await handler(request_context)
+                response = await ask()
         except TimeoutError as error:
             raise ModelFailure("It stopped answering. Check its server.") from error
         finally:
             self._waits.discard(wait)
-            self.in_flight -= 1
         # A local server answers one request at a time, so the others were only queued.
         for other in self._waits:
             if not other.expired():

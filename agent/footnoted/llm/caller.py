@@ -9,14 +9,14 @@ from pydantic import BaseModel
 from pydantic_ai import Agent, ModelRetry, TextOutput, ToolOutput
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import AgentRunError, ModelAPIError, ModelConnectionError, UserError
-from pydantic_ai.models import Model
 
 from footnoted.deadline import Deadline
 from footnoted.errors import ModelFailure
 from footnoted.journal import Journal
 from footnoted.llm.failures import as_failure, remedy
 from footnoted.llm.meter import CutOff, Meter, estimate_tokens
-from footnoted.llm.models import host_of
+from footnoted.llm.models import Connection
+from footnoted.llm.recording import RecordedModel
 
 Output = TypeVar("Output", bound=BaseModel)
 
@@ -52,16 +52,14 @@ class Request(Generic[Output]):
 class Caller:
     def __init__(
         self,
-        model: Model,
-        key_variable: str,
+        connection: Connection,
         meter: Meter,
         tracing: AbstractCapability[Any],
         deadline: Deadline,
         journal: Journal,
     ) -> None:
-        self.host = host_of(model)
-        self._model = model
-        self._key_variable = key_variable
+        self.host = connection.host
+        self._connection = connection
         self._meter = meter
         self._tracing = tracing
         self._deadline = deadline
@@ -96,11 +94,10 @@ class Caller:
                     )
                 elif action == "drop tools" and self.use_tools:
                     self.use_tools = False
-                elif action == "wait" and (seconds := self._wait(error, waits)) is not None:
+                elif action == "wait" and await self._waited(request.name, error, waits):
                     waits += 1
-                    await sleep(seconds)
                 else:
-                    failure = as_failure(error, self.host, self._key_variable)
+                    failure = as_failure(error, self.host, self._connection.key_variable)
                     self._lasting_failure = failure if failure.lasting else None
                     raise failure from error
             except UserError as error:
@@ -117,7 +114,7 @@ class Caller:
 
         text_output = TextOutput(from_text)
         agent: Agent[None, Output] = Agent(
-            self._model,
+            RecordedModel(self._connection.model, self._connection.calls, request.name),
             name=request.name,
             instructions=request.instructions,
             output_type=[ToolOutput(request.output), text_output] if self.use_tools else text_output,
@@ -149,6 +146,15 @@ class Caller:
         )
         self._prompt_room = reported * 0.8
         return request.fitting(self._prompt_room) < count
+
+    async def _waited(self, step: str, error: AgentRunError, waits: int) -> bool:
+        """A wait that is on record has been waited."""
+        calls = self._connection.calls
+        is_new = (key := calls.numbered(f"{step}/wait")) not in calls.outcomes
+        seconds = calls.decided(key, self._wait(error, waits))
+        if is_new and seconds is not None:
+            await sleep(seconds)
+        return seconds is not None
 
     def _wait(self, error: AgentRunError, waits: int) -> float | None:
         asked = error.retry_after if isinstance(error, ModelAPIError) else None

@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from pydantic_ai.exceptions import UserError
@@ -9,10 +12,43 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
+from footnoted.calls import Calls
 from footnoted.errors import ModelFailure
 from footnoted.settings import ModelSettings
 
 _EXTRAS = ("anthropic", "bedrock", "cohere", "google", "groq", "mistral", "xai")
+
+
+@dataclass(frozen=True)
+class Connection:
+    model: Model
+    host: str
+    key_variable: str
+    calls: Calls
+
+
+@asynccontextmanager
+async def connect(settings: ModelSettings, calls: Calls, role: str) -> AsyncIterator[Connection]:
+    """`role` is "planner" or "writer". A model that may not be called needs no key and no server."""
+    key = f"{role}/connection"
+    if not calls.may_make(role):
+        recorded = await calls.recall(key) or {}
+        if "failure" in recorded:
+            raise ModelFailure(recorded["failure"], lasting=True)
+        from pydantic_ai.models.test import TestModel
+
+        # It only lends its name: every answer comes from the record.
+        host, variable = recorded["result"]
+        yield Connection(TestModel(model_name=settings.name), host, variable, calls)
+        return
+    try:
+        model = build_model(settings)
+    except ModelFailure as failure:
+        calls.replace(key, {"failure": calls.redact(str(failure))})
+        raise
+    calls.replace(key, {"result": [host_of(model), key_variable(settings)]})
+    async with model:
+        yield Connection(model, host_of(model), key_variable(settings), calls)
 
 
 def build_model(settings: ModelSettings) -> Model:

@@ -10,7 +10,6 @@ from pydantic_ai import Agent, RunContext, TextOutput, ToolOutput
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.exceptions import AgentRunError, ModelHTTPError, UsageLimitExceeded, UserError
 from pydantic_ai.messages import ModelRequest, ModelResponse, RetryPromptPart, ToolCallPart, ToolReturnPart
-from pydantic_ai.models import Model
 from pydantic_ai.toolsets import AbstractToolset
 from pydantic_ai.usage import UsageLimits
 
@@ -19,7 +18,8 @@ from footnoted.llm.allowance import Allowance
 from footnoted.llm.caller import Output, Request
 from footnoted.llm.failures import as_failure, remedy
 from footnoted.llm.meter import CutOff
-from footnoted.llm.models import host_of
+from footnoted.llm.models import Connection
+from footnoted.llm.recording import RecordedModel
 from footnoted_tools.threads import in_thread
 from footnoted_tools.tool_groups.protocol import Server
 
@@ -28,8 +28,7 @@ _UNUSABLE = "Its answer was not in the form asked for. Try a stronger model."
 
 @dataclass
 class Working:
-    model: Model
-    key_variable: str
+    connection: Connection
     allowance: Allowance
 
     def load_ahead(self) -> None:
@@ -42,8 +41,9 @@ class Working:
         def from_text(text: str) -> Output:
             return _required(request.recover, text)
 
+        connection = self.connection
         agent: Agent[None, Output] = Agent(
-            self.model,
+            RecordedModel(connection.model, connection.calls, request.name, self.allowance.patiently),
             name=request.name,
             instructions=request.instructions,
             output_type=[ToolOutput(request.output), TextOutput(from_text)],
@@ -62,7 +62,7 @@ class Working:
         except AgentRunError as error:
             if isinstance(error, ModelHTTPError) and remedy(error) == "drop tools":
                 raise ModelFailure("Its server does not support tools.") from error
-            raise as_failure(error, host_of(self.model), self.key_variable) from error
+            raise as_failure(error, connection.host, connection.key_variable) from error
         except UserError as error:
             raise ModelFailure(f"The model cannot be used as it is set up. {error}") from error
 

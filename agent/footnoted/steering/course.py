@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from footnoted.author import Author
+from footnoted.calls import Calls
 from footnoted.deadline import Deadline
 from footnoted.errors import Interrupted
 from footnoted.journal import Journal
@@ -36,7 +37,9 @@ class Course:
         self.topic = with_subject(record.topic, subject.text) if subject and is_public else record.topic
         self._bare[as_query(self.topic)] = as_query(record.topic)
 
-    async def plan(self, author: Author | None, deadline: Deadline, journal: Journal) -> list[SubQuestion]:
+    async def plan(
+        self, author: Author | None, deadline: Deadline, journal: Journal, calls: Calls
+    ) -> list[SubQuestion]:
         wanted, most, subject = self._options.plan, self._options.limits.questions, self._subject
         if subject:
             journal.limit(_taken_as(subject, leaves_the_machine=self._options.web or author is not None))
@@ -52,12 +55,13 @@ class Course:
         shown = [question.text for question in planned]
         try:
             async with deadline.paused():
-                chosen = await reviewed(shown)
+                chosen = calls.outcomes.get("plan", {}).get("result") or await reviewed(shown)
         except TimeoutError:
             chosen = None
         if chosen is None:
             deadline.interrupt()
             raise Interrupted("Stopped at the plan. Nothing was searched.")
+        calls.decided("plan", chosen)
         return planned if chosen == shown else self._own(chosen, planned)
 
     def aims(self, planned: Sequence[SubQuestion]) -> list[Aim]:

@@ -30,7 +30,9 @@ def load_earlier(store: RunStore, run_id: str) -> RunRecord:
         raise FootnotedError(f"Run {record.run_id} is still in progress. Follow it up when it has ended.")
     if record.state != "finished" or record.brief is None:
         ended = "was interrupted" if record.state == "interrupted" else "failed"
-        raise FootnotedError(f"Run {record.run_id} {ended}, so it cannot be followed up. Run its topic again.")
+        raise FootnotedError(
+            f"Run {record.run_id} {ended}, so it cannot be followed up. Run: research resume {record.run_id}"
+        )
     if problems := source_problems(record.brief, record.texts):
         raise FootnotedError(f"Run {record.run_id} is damaged: {next(iter(problems.values()))}. Run its topic again.")
     return record

@@ -38,6 +38,15 @@ class Filters:
         period = _period(in_environment or configured, lambda name: config.origin(_TIMES[name]), SettingsError)
         return cls(sites, *period)
 
+    @classmethod
+    def of(cls, options: Options) -> "Filters":
+        """Those of a stored run, whatever is configured now."""
+        included, excluded = (
+            _sites(one, "The run", UsageError) for one in (options.include_site, options.exclude_site)
+        )
+        period = {name: value for name in _TIMES if (value := getattr(options, name))}
+        return cls(SiteFilter(included, excluded, frozenset(options.urls)), *_period(period, str, UsageError))
+
     def first_day(self, today: date) -> date | None:
         return today - timedelta(days=DAYS[self.time_range]) if self.time_range else self.since
 

@@ -13,6 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import BaseModel
 
 from footnoted.author import ShownPassage
+from footnoted.calls import key_of
 from footnoted.steps.gather_notes import NotesGatherer
 from footnoted.steps.gather_web import WebGatherer
 from footnoted.steps.relevance import Query, Rarity
@@ -149,15 +150,18 @@ class WebDesk(Desk):
         if url not in self._allowed:
             raise ToolFailure("INVALID_ARGUMENT", "Only a URL exactly as your web_search returned it can be read.")
         async with self._room.reading[url]:
-            if (page := self._web.page(url)) is None:
-                page = await self._read(url)
+            page = await self._read(url)
         return _excerpts(await self.best_of([page], self._allowed[url]))
 
     async def _read(self, url: str) -> ReadSource:
-        if self._room.left < 1:
+        known = self._web.page(url)
+        # The room goes to whichever worker asks first.
+        if not self._web.calls.decided(key_of("room", self.question, url), known is not None or self._room.left > 0):
             raise ToolFailure("INVALID_ARGUMENT", "No more pages may be read in this run. Answer with what you have.")
-        self._room.left -= 1
         self._fetched.append(url)
+        if known:
+            return known
+        self._room.left -= 1
         if (page := await self._web.read_one(url)) is None:
             self._room.left += 1
             raise ToolFailure("DOC_UNREADABLE", "The page could not be read. Choose another.")

@@ -29,6 +29,7 @@ class WebGatherer:
         self.snippets: dict[str, str] = {}
         self.transient = False
         """A provider's terms forbid storing its results."""
+        self.calls = tools.calls
         self._tools = tools
         self._given: Sequence[str] = ()
         self._found: list[str] = []
@@ -85,7 +86,7 @@ class WebGatherer:
         return self.page(url)
 
     def keep(self, urls: Sequence[str]) -> None:
-        self._found = list(dict.fromkeys([*self._found, *urls]))
+        self._found = list(dict.fromkeys([*self._found, *(url for url in urls if url not in self._given)]))
 
     def gathered(self) -> Gathered:
         return Gathered([self._read[url] for url in [*self._given, *self._found] if url in self._read])
@@ -126,6 +127,7 @@ class WebGatherer:
                     problem := _delay(time.monotonic() - started, self._queued.get(url, 0))
                 ):
                     self._failed[url] = f"{problem} To wait for it, pass it with --url."
+                    self._tools.gave_up_on(url, self._failed[url])
                     return False
             return reading.result()
         finally:

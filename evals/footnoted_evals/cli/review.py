@@ -10,12 +10,12 @@ from pathlib import Path
 
 from footnoted.brief import Brief, Citation
 from footnoted.cli.console import DONE, Output, tell
-from footnoted.cli.stored import open_store, stored_brief
+from footnoted.cli.stored import stored_brief
 from footnoted.errors import FootnotedError
 from footnoted.excerpts import context_of
 from footnoted.record import RunRecord
 from footnoted.render.text import printable
-from footnoted.runs import trace_path
+from footnoted.runs import open_store, trace_path
 from footnoted.wording import counted
 from footnoted_evals.labels import Label, read_labels
 from footnoted_tools.reading.formats import read_text_file

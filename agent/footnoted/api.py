@@ -1,0 +1,85 @@
+"""The Python functions behind `research ask`, `research resume` and `research replay`."""
+
+import os
+from collections.abc import Iterable
+from datetime import date
+
+from footnoted.brief import Brief
+from footnoted.journal import Progress
+from footnoted.options import Depth, Options, checked_topic
+from footnoted.replaying import for_replay, replay_with
+from footnoted.rerun import options_of, settings_of
+from footnoted.researcher import Researcher
+from footnoted.runs import open_store
+
+Folder = str | os.PathLike[str]
+
+
+async def research(
+    topic: str,
+    *,
+    notes: Folder | Iterable[Folder] = (),
+    url: str | Iterable[str] = (),
+    urls: Iterable[str] = (),
+    web: bool = True,
+    no_web: bool = False,
+    model: str | None = None,
+    strict: bool = False,
+    depth: Depth = "standard",
+    max_words: int | None = None,
+    timeout: float | None = None,
+    max_tokens: int | None = None,
+    max_requests: int | None = None,
+    include_site: str | Iterable[str] = (),
+    exclude_site: str | Iterable[str] = (),
+    time_range: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    plan: bool | str | Iterable[str] = False,
+    follow_up: str | None = None,
+    progress: Progress | None = None,
+) -> Brief:
+    """Research a topic and store the run. The keywords are the options of the `research` command.
+
+    "No evidence" is returned as a brief with that status. Where the command would exit with 1 or 2, this raises
+    `FootnotedError`.
+    """
+    options = Options(
+        notes=(notes,) if isinstance(notes, str | os.PathLike) else tuple(notes),
+        urls=(*([url] if isinstance(url, str) else url), *urls),
+        web=web and not no_web,
+        model=model,
+        strict=strict,
+        depth=depth,
+        max_words=max_words,
+        timeout=timeout,
+        max_tokens=max_tokens,
+        max_requests=max_requests,
+        include_site=(include_site,) if isinstance(include_site, str) else tuple(include_site),
+        exclude_site=(exclude_site,) if isinstance(exclude_site, str) else tuple(exclude_site),
+        time_range=time_range,
+        since=None if since is None else str(since),
+        until=None if until is None else str(until),
+        plan=plan if isinstance(plan, bool) else tuple(plan.splitlines() if isinstance(plan, str) else plan),
+        follow_up=follow_up,
+    )
+    topic = checked_topic(topic)
+    async with Researcher(options, progress=progress) as researcher:
+        return await researcher.ask(topic)
+
+
+async def resume(run_id: str, *, progress: Progress | None = None) -> Brief:
+    """Finish a run that was interrupted or failed. One that has finished is returned as it is."""
+    record = open_store().load(run_id)
+    if record.state == "finished" and record.brief:
+        return record.brief
+    options = options_of(record)
+    async with Researcher(options, settings_of(record, options.model or "none"), progress=progress) as researcher:
+        return await researcher.resume(record)
+
+
+async def replay(run_id: str, *, model: str | None = None, progress: Progress | None = None) -> Brief:
+    """Rebuild a run's brief from its record. With a `model`, write again from the same evidence, as a new run."""
+    record = open_store().load(run_id)
+    async with Researcher(*for_replay(record, model), progress=progress) as researcher:
+        return await replay_with(researcher, record, is_new=model is not None)
