@@ -23,7 +23,7 @@ from footnoted.options import Options, checked_topic
 from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord, State
 from footnoted.rerun import ending_stalls, options_of, recorded_model, require_resumable, stored_options
-from footnoted.runs import RunStore
+from footnoted.runs import RunNotFound, RunStore
 from footnoted.settings import ModelSettings, Settings
 from footnoted.steering.course import Course
 from footnoted.steering.earlier import load_earlier
@@ -91,10 +91,19 @@ class Researcher:
     async def resume(self, record: RunRecord) -> Brief:
         return await self.run(record, options_of(record), self._progress)
 
-    def new_record(self, topic: str, options: Options) -> RunRecord:
+    async def finish(self, run_id: str, topic: str) -> Brief:
+        """Begins the run with that id, or takes it up. One that has finished is not run again."""
+        try:
+            record = await in_thread(lambda: self.store.load(run_id))
+        except (RunNotFound, StoreError):
+            # A store that cannot be used is reported when the run is saved.
+            record = self.new_record(topic, self._options, run_id)
+        return await self.run(record, self._options, self._progress)
+
+    def new_record(self, topic: str, options: Options, run_id: str | None = None) -> RunRecord:
         stored = stored_options(options, self._settings, self._earlier.run_id if self._earlier else None)
         topic, started_at = checked_topic(topic), self._services.clock()
-        return RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=started_at, options=stored)
+        return RunRecord(run_id=run_id or secrets.token_hex(6), topic=topic, started_at=started_at, options=stored)
 
     async def run(
         self, record: RunRecord, options: Options, progress: Progress, on_stored: Callable[[], object] = lambda: None

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from footnoted.cli.batch_arguments import add_batch_arguments
 from footnoted.cli.console import is_screen
 from footnoted.cli.doctor_arguments import add_doctor_arguments
 from footnoted.cli.examples import examples_of
@@ -14,21 +15,22 @@ from footnoted.options import LIMITS, Options
 
 # Kept back, so that a script that researches one of these words does not change its meaning in a later release.
 _RESERVED = ("worker",)
-COMMANDS = (
-    "ask",
-    "batch",
-    "doctor",
-    "runs",
-    "packs",
-    "show",
-    "verify",
-    "export",
-    "models",
-    "index",
-    "feedback",
-    "resume",
-    "replay",
-)
+# Each is imported only when it is chosen: listing runs should not wait for the MCP SDK.
+COMMANDS = {
+    "ask": "asking.ask",
+    "batch": "batch.batch",
+    "doctor": "doctor.command.doctor",
+    "runs": "stored.runs",
+    "packs": "packs.list_packs",
+    "show": "stored.show",
+    "verify": "verifying.verify",
+    "export": "verifying.export",
+    "models": "preparing.models",
+    "index": "preparing.index",
+    "feedback": "feedback.feedback",
+    "resume": "rerunning.resume",
+    "replay": "rerunning.replay",
+}
 _WITH_HTML = ("ask", "batch", "show", "resume", "replay")
 _OF_ONE_RUN = {
     "show": "Print a stored run again.",
@@ -135,8 +137,7 @@ def parser_of(command: str) -> argparse.ArgumentParser:
             "--completion", action=_PrintCompletion, choices=("bash", "zsh", "fish"), help="print a completion script"
         )
     elif command == "batch":
-        parser.description = "Research each line of a file. JSON output is one object a line, in input order."
-        parser.add_argument("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")
+        add_batch_arguments(parser)
     elif command == "runs":
         parser.description = "List stored runs, newest first."
     elif command == "feedback":

@@ -10,11 +10,13 @@ from contextlib import aclosing, asynccontextmanager, contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from footnoted.batch.running import Runner
 from footnoted.brief import NO_MODEL, Brief
 from footnoted.cli import head_start
 from footnoted.cli.arguments import run_options
 from footnoted.cli.console import Output, run_progress_of, tell
 from footnoted.cli.stored import print_brief
+from footnoted.journal import Progress
 from footnoted.options import checked_topic
 from footnoted.settings import Settings
 from footnoted_tools.services import Services
@@ -28,7 +30,7 @@ def ask(parsed: argparse.Namespace) -> int:
     topic, output = checked_topic(" ".join(parsed.topic)), Output(parsed.output)
 
     async def run() -> Brief:
-        async with open_researcher(parsed, topic) as researcher:
+        async with open_researcher(parsed, topic, run_progress_of(parsed)) as researcher:
             return await researcher.ask(topic)
 
     return print_result(asyncio.run(run()), parsed, output)
@@ -44,7 +46,9 @@ def print_result(brief: Brief, parsed: argparse.Namespace, output: Output) -> in
 
 
 @asynccontextmanager
-async def open_researcher(parsed: argparse.Namespace, topic: str | None = None) -> AsyncIterator["Researcher"]:
+async def open_researcher(
+    parsed: argparse.Namespace, topic: str | None = None, progress: Progress | None = None
+) -> AsyncIterator["Researcher"]:
     """`topic` is the one that it will be asked, if that is known."""
     options = run_options(parsed)
     settings = Settings.load(options)
@@ -56,22 +60,20 @@ async def open_researcher(parsed: argparse.Namespace, topic: str | None = None) 
             # Whatever has not been begun by now, the run begins itself.
             if early:
                 early.cancel()
-        researcher: Researcher = module.Researcher(
-            options, settings, progress=run_progress_of(parsed), services=services
-        )
+        researcher: Researcher = module.Researcher(options, settings, progress=progress, services=services)
         with interruptible(researcher):
             async with researcher:
                 yield researcher
 
 
 @contextmanager
-def interruptible(researcher: "Researcher") -> Iterator[None]:
+def interruptible(runner: Runner) -> Iterator[None]:
     """The first Ctrl-C ends the run with what it has; the second gives up at once."""
     loop = asyncio.get_running_loop()
 
     def on_interrupt(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        loop.call_soon_threadsafe(researcher.interrupt)
+        loop.call_soon_threadsafe(runner.interrupt)
 
     can_handle = threading.current_thread() is threading.main_thread()
     previous = signal.signal(signal.SIGINT, on_interrupt) if can_handle else None

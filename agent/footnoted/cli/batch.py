@@ -3,43 +3,68 @@
 import argparse
 import asyncio
 import json
-from pathlib import Path
+from contextlib import AbstractAsyncContextManager
 
+from footnoted.batch.bookmark import Bookmark, open_bookmark
+from footnoted.batch.running import Job, Result, Runner, run_jobs
+from footnoted.batch.topics import read_topics
 from footnoted.brief import Brief
+from footnoted.cli.arguments import run_options
 from footnoted.cli.asking import open_researcher
-from footnoted.cli.console import DONE, FAILED, INTERRUPTED, Output, tell
+from footnoted.cli.batch_arguments import AT_ONCE, SUBMITTED_AT_ONCE
+from footnoted.cli.batch_progress import BatchProgress
+from footnoted.cli.console import DONE, FAILED, Output, may_redraw, run_progress_of, tell
 from footnoted.cli.stored import for_screen, stored_texts
-from footnoted.errors import FootnotedError, UsageError
+from footnoted.errors import FootnotedError, Interrupted, UsageError
 from footnoted.render.html import batch_entry, failed_batch_entry
 from footnoted.render.markdown import render_markdown
 from footnoted.render.text import escaped
+from footnoted.rerun import stored_options
+from footnoted.settings import Settings
 from footnoted.steering.review import at_terminal
-from footnoted_tools.reading.formats import read_text_file
 
 
 def batch(parsed: argparse.Namespace) -> int:
-    if parsed.plan and not at_terminal():
-        raise UsageError("In a batch, --plan needs a terminal, since each topic has a plan of its own. Leave it out.")
-    topics, output = _read_topics(parsed.file), Output(parsed.output)
+    if parsed.plan and (parsed.temporal or not at_terminal()):
+        raise UsageError(
+            "In a batch, --plan needs a terminal and no --temporal, since each topic has a plan of its own. "
+            "Leave it out."
+        )
+    topics, output, options = read_topics(parsed.file), Output(parsed.output), run_options(parsed)
+    settings = Settings.load(options)
+    source = str(parsed.file.resolve()) if parsed.file.is_file() else topics
+    identity = [source, stored_options(options, settings, options.follow_up), parsed.temporal]
+    with open_bookmark(settings.tools.home, identity, restart=parsed.restart) as bookmark:
+        if bookmark.begun_at:
+            begun = f"{bookmark.begun_at.astimezone():%Y-%m-%d %H:%M}"
+            tell(f"Going on with the batch that was begun on {begun}. To start anew, add --restart.")
+        return asyncio.run(_work_through(topics, bookmark, parsed, output))
 
-    async def run() -> int:
-        failures = 0
-        async with open_researcher(parsed) as researcher:
-            for number, topic in enumerate(topics, 1):
-                if researcher.interrupted:
-                    tell(f"research: Interrupted before topic {number} of {len(topics)}.")
-                    return INTERRUPTED
-                if not parsed.quiet:
-                    tell(f"[{number}/{len(topics)}] {topic[:100]}")
-                try:
-                    output.write(_entry(await researcher.ask(topic), number, parsed.format))
-                except FootnotedError as error:
-                    failures += 1
-                    tell(f"research: Topic {number} failed. {error}")
-                    output.write(_failed_entry(topic, error, number, parsed.format))
-        return FAILED if failures else DONE
 
-    return asyncio.run(run())
+async def _work_through(topics: list[str], bookmark: Bookmark, parsed: argparse.Namespace, output: Output) -> int:
+    jobs = [Job(number, *job) for number, job in enumerate(zip(topics, bookmark.run_ids(topics), strict=True), 1)]
+    at_once = 1 if parsed.plan else parsed.concurrency or (SUBMITTED_AT_ONCE if parsed.temporal else AT_ONCE)
+    progress = BatchProgress(len(jobs), quiet=parsed.quiet, live=may_redraw(parsed) and not parsed.plan)
+
+    def write(job: Job, result: Result) -> None:
+        with progress.lifted():
+            if isinstance(result, Brief):
+                output.write(_entry(result, job.number, parsed.format))
+            else:
+                output.write(_failed_entry(job.topic, result, job.number, parsed.format))
+
+    async with _open_runner(parsed, progress) as runner:
+        with progress.shown():
+            is_whole = await run_jobs(jobs, runner, at_once, progress.end, write)
+    if not is_whole:
+        raise Interrupted(f"Interrupted after {progress.ended} of {len(jobs)} topics. The same command goes on.")
+    bookmark.discard()
+    return FAILED if progress.failed else DONE
+
+
+def _open_runner(parsed: argparse.Namespace, progress: BatchProgress) -> AbstractAsyncContextManager[Runner]:
+    # The steps of runs that overlap would be noise.
+    return open_researcher(parsed, progress=run_progress_of(parsed) if parsed.plan else None)
 
 
 def _entry(brief: Brief, number: int, format: str) -> str:
@@ -59,11 +84,3 @@ def _failed_entry(topic: str, error: FootnotedError, number: int, format: str) -
         # The reader has just seen the error.
         return ""
     return f"# {escaped(topic)}\n\n**Failed.** {escaped(str(error))}\n\n"
-
-
-def _read_topics(path: Path) -> list[str]:
-    text = read_text_file(path)
-    topics = [line.strip() for line in text.split("\n") if any(char.isalnum() for char in line)]
-    if not topics:
-        raise FootnotedError(f"{path} holds no topics. Write one on each line.")
-    return topics

@@ -27,10 +27,14 @@ def progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:
     return (lambda message: None) if parsed.quiet else tell
 
 
-def run_progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:
-    """Live only while the result is not piped, since a pager would draw on the same screen."""
+def may_redraw(parsed: argparse.Namespace) -> bool:
+    """Only while the result is not piped, since a pager would draw on the same screen."""
     to_file = parsed.output is not None and str(parsed.output) != "-"
-    if parsed.quiet or not (is_screen(sys.stderr) and (to_file or is_screen(sys.stdout))):
+    return not parsed.quiet and is_screen(sys.stderr) and (to_file or is_screen(sys.stdout))
+
+
+def run_progress_of(parsed: argparse.Namespace) -> Callable[[str], None]:
+    if not may_redraw(parsed):
         return progress_of(parsed)
     from footnoted.cli.live import LiveProgress
 

@@ -52,7 +52,7 @@ async def _rank_as_they_come(
     while True:
         await asyncio.sleep(_LOOK_AGAIN)
         # Beside other runs there is no idle core, and a guess would only cost them time.
-        if len((now := gathered()).sources) > ranked and ranking.is_alone:
+        if len((now := gathered()).sources) > ranked and ranking.runs_at_once() == 1:
             ranked = len(now.sources)
             await in_thread(partial(_rank, aims, now, Reranker(score), ranking.scale))
 

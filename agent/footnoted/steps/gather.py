@@ -56,7 +56,7 @@ async def gather(
     if reach.has_notes and reach.search_services:
         room = max(room // 2, 1)
     held = workers.held(room) if workers else 0
-    notes, web = NotesGatherer(tools), WebGatherer(tools)
+    notes, web = NotesGatherer(tools), WebGatherer(tools, ranking.runs_at_once)
     # Each side follows leads from its own sources alone, so no word of a note can get into a web query.
     notes_aims, web_aims = course.local_aims(aims), list(aims)
 

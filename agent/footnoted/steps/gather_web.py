@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from footnoted.settings import without_credentials
 from footnoted.steering.screen import FilteredOut
@@ -25,12 +25,12 @@ _NAMED_PAGES = 8
 class WebGatherer:
     """It keeps what it has as it goes, since the deadline may cancel it at any point."""
 
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, runs_at_once: Callable[[], int]) -> None:
         self.snippets: dict[str, str] = {}
         self.transient = False
         """A provider's terms forbid storing its results."""
         self.calls = tools.calls
-        self._tools = tools
+        self._tools, self._runs_at_once = tools, runs_at_once
         self._given: Sequence[str] = ()
         self._found: list[str] = []
         self._searches: dict[str, list[str]] = {}
@@ -120,11 +120,12 @@ class WebGatherer:
 
     async def _read_within_grace(self, url: str, waiting: deque[str]) -> bool:
         reading, started = asyncio.ensure_future(self._read_page(url)), time.monotonic()
+        runs = self._runs_at_once()
         try:
             while not (await asyncio.wait([reading], timeout=_LOOK_AGAIN))[0]:
                 # A slow page is waited for only while it is all there is.
                 if (waiting or self._read) and (
-                    problem := _delay(time.monotonic() - started, self._queued.get(url, 0))
+                    problem := _delay(time.monotonic() - started, self._queued.get(url, 0), runs)
                 ):
                     self._failed[url] = f"{problem} To wait for it, pass it with --url."
                     self._tools.gave_up_on(url, self._failed[url])
@@ -148,8 +149,8 @@ class WebGatherer:
         return True
 
 
-def _delay(elapsed: float, queued: float) -> str | None:
-    """Waiting for a turn at its site does not make a page slow."""
-    if queued > QUEUE_SECONDS:
+def _delay(elapsed: float, queued: float, runs: int) -> str | None:
+    """Waiting for a turn at its site does not make a page slow. Nor does sharing a process with other `runs`."""
+    if queued > QUEUE_SECONDS * runs:
         return f"Requests to its site are spaced, and its turn was {queued:.0f} s away."
-    return "It was too slow." if elapsed - queued > GRACE_SECONDS else None
+    return "It was too slow." if elapsed - queued > GRACE_SECONDS * runs else None

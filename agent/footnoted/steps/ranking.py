@@ -22,10 +22,10 @@ class Ranking:
         self._loading = asyncio.ensure_future(self._load(topic, loader, deadline, journal))
         _under_way.add(self)
 
-    @property
-    def is_alone(self) -> bool:
-        """No other run is under way in this process."""
-        return len(_under_way) == 1
+    @staticmethod
+    def runs_at_once() -> int:
+        """In this process. They share its cores, and its turns at each site."""
+        return max(len(_under_way), 1)
 
     async def reranker(self) -> Reranker | None:
         return await asyncio.shield(self._loading)

@@ -97,14 +97,14 @@ def test_editor_and_ctrl_c_through_a_real_terminal(dam_notes, tmp_path, home):
                 assert select.select([keyboard], [], [], 30)[0], shown
                 shown += os.read(keyboard, 4096)
             process.send_signal(signal.SIGINT)
-            first, second = map(json.loads, process.communicate(timeout=30)[0].splitlines())
+            [first] = map(json.loads, process.communicate(timeout=30)[0].splitlines())
         finally:
             process.kill()
             os.close(keyboard)
             os.close(device)
     assert b"drawn" in shown
     assert asked(first) == [TOPIC, OWN]
-    assert second["error"] == "Stopped at the plan. Nothing was searched."
+    assert process.returncode == 130
     assert RunStore(home).summaries()[0].status == "interrupted"
 
 

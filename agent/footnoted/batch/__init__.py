@@ -1,0 +1,1 @@
+"""Many topics in one go: here, or on other machines."""
