@@ -11,10 +11,10 @@ from footnoted.cli.doctor_arguments import add_doctor_arguments
 from footnoted.cli.examples import examples_of
 from footnoted.cli.feedback_arguments import add_feedback_arguments
 from footnoted.cli.steering import add_steering_options, steering_options
+from footnoted.cli.store_arguments import add_store_arguments
+from footnoted.cli.worker_arguments import add_worker_arguments
 from footnoted.options import LIMITS, Options
 
-# Kept back, so that a script that researches one of these words does not change its meaning in a later release.
-_RESERVED = ("worker",)
 # Each is imported only when it is chosen: listing runs should not wait for the MCP SDK.
 COMMANDS = {
     "ask": "asking.ask",
@@ -30,6 +30,8 @@ COMMANDS = {
     "feedback": "feedback.feedback",
     "resume": "rerunning.resume",
     "replay": "rerunning.replay",
+    "store": "store.store",
+    "worker": "worker.worker",
 }
 _WITH_HTML = ("ask", "batch", "show", "resume", "replay")
 _OF_ONE_RUN = {
@@ -51,6 +53,8 @@ other commands:
   research packs            list stored source packs; `research export PACK_ID` writes one as JSON
   research index DIR        embed a folder of notes, to search it by meaning
   research models           download the local models ahead of time
+  research store            see what the data folder holds, delete a run, or prune the cache
+  research worker           run the topics of `research batch --temporal`
   research doctor           check the set-up, and say how to fix it
 
 examples:
@@ -76,10 +80,6 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     named = bool(arguments) and arguments[0] in COMMANDS
     command = arguments[0] if named else "ask"
     parser = parser_of(command)
-    if arguments and arguments[0] in _RESERVED:
-        parser.error(
-            f"'{arguments[0]}' is not a command in this release. To research the word: research ask {arguments[0]}"
-        )
     parsed = parser.parse_intermixed_args(arguments[named:], argparse.Namespace(command=command))
     if command in _WITH_HTML and not (parsed.format or parsed.output) and is_screen(sys.stdout):
         parsed.format = "screen"
@@ -144,6 +144,10 @@ def parser_of(command: str) -> argparse.ArgumentParser:
         return add_feedback_arguments(parser)
     elif command == "doctor":
         return add_doctor_arguments(parser)
+    elif command == "store":
+        return add_store_arguments(parser)
+    elif command == "worker":
+        return add_worker_arguments(parser)
     elif command == "packs":
         parser.description = "List the source packs that were built through the MCP server, newest first."
     elif command == "export":

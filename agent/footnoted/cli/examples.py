@@ -1,4 +1,4 @@
-"""The examples at the end of a command's `--help`. `ask` and `feedback` keep theirs with their arguments."""
+"""The examples at the end of a command's `--help`. Those not here keep theirs with their arguments."""
 
 _EXAMPLES = {
     "batch": ("topics.txt -o briefs.md", "topics.txt --notes ~/notes --no-web --format json"),
