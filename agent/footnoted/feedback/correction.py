@@ -2,9 +2,11 @@
 
 from datetime import datetime
 from typing import Literal
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel
+
+from footnoted_tools.addresses import page_key
 
 Kind = Literal["wrong", "distrust", "prefer", "missed"]
 _LABELS: dict[Kind, str] = {"wrong": "Wrong", "distrust": "Distrust", "prefer": "Prefer", "missed": "Missed"}
@@ -29,7 +31,7 @@ class Place(BaseModel):
         if self.site:
             host = host_of(url)
             return any(f".{one}".endswith(f".{self.site}") for one in (host, host.rpartition(":")[0]))
-        return _page_key(url) == _page_key(self.url) or (sha256 is not None and sha256 == self.sha256)
+        return page_key(url) == page_key(self.url) or (sha256 is not None and sha256 == self.sha256)
 
 
 class Correction(BaseModel):
@@ -78,13 +80,3 @@ def host_of(url: str) -> str:
     except ValueError:
         return ""
     return (parts.hostname or "").rstrip(".").removeprefix("www.") + port
-
-
-def _page_key(url: str) -> object:
-    """The same for the spellings of an address that search engines vary."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return url
-    query = sorted(pair for pair in parse_qsl(parts.query, keep_blank_values=True) if not pair[0].startswith("utm_"))
-    return host_of(url), unquote(parts.path).rstrip("/"), query

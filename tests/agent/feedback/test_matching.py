@@ -54,3 +54,7 @@ def test_site_takes_in_its_subdomains_and_a_page_its_other_spellings():
     assert not site.holds("https://fakenews.example/news.example")
     assert page.holds("http://www.news.example/a/?utm_source=x&id=1#top")
     assert not page.holds("https://news.example/a?id=2")
+
+
+def test_page_pasted_with_a_click_id_is_the_page_that_a_search_finds():
+    assert Place(url="https://news.example/a?fbclid=x7&id=1").holds("https://news.example/a?id=1")
