@@ -24,7 +24,7 @@ from footnoted_tools.tool_groups.arguments import (
     WindowSize,
 )
 from footnoted_tools.tool_groups.protocol import Server
-from footnoted_tools.tool_groups.windows import window
+from footnoted_tools.windows import window
 
 
 def add_notes_tools(server: Server, services: Services) -> None:

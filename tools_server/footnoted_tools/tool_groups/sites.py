@@ -10,9 +10,9 @@ from footnoted_tools.services import Services
 from footnoted_tools.store import text_hash
 from footnoted_tools.tool_groups.arguments import MAX_WINDOW_CHARS, READS_THE_WEB, Address, WindowSize
 from footnoted_tools.tool_groups.protocol import Server, ToolContext
-from footnoted_tools.tool_groups.windows import window
 from footnoted_tools.web.crawl import Visit, crawl_site
 from footnoted_tools.web.llms_txt import discover
+from footnoted_tools.windows import fair_share, window
 
 # 45 s by default, which is less than an editor waits for a tool.
 _CRAWL_TIME_IN_FETCHES = 1.5
@@ -65,7 +65,7 @@ def add_site_tools(server: Server, services: Services) -> None:
         crawled = await crawl_site(
             services.fetcher, url, max_pages=max_pages, max_depth=max_depth, seconds=seconds, progress=progress
         )
-        share = _fair_share([len(visit.page.content("markdown")) for visit in crawled.visits], max_chars)
+        share = fair_share([len(visit.page.content("markdown")) for visit in crawled.visits], max_chars)
         return CrawlResults(pages=[_result(visit, share) for visit in crawled.visits], limitations=crawled.limitations)
 
     @server.offer("Find a site's llms.txt", READS_THE_WEB)
@@ -82,15 +82,6 @@ def add_site_tools(server: Server, services: Services) -> None:
             retrieved_at=found.page.retrieved_at,
             limitations=found.limitations,
         )
-
-
-def _fair_share(sizes: list[int], total: int) -> int:
-    """The most that one page may have. What short pages leave goes to the long ones."""
-    for taken, size in enumerate(sorted(sizes)):
-        if size > (share := total // (len(sizes) - taken)):
-            return share
-        total -= size
-    return max(sizes)
 
 
 def _result(visit: Visit, size: int) -> CrawledPage:

@@ -15,8 +15,8 @@ from footnoted_tools.site_filter import SiteFilter
 from footnoted_tools.store import text_hash
 from footnoted_tools.tool_groups.arguments import READS_THE_WEB, Address, Query, StartIndex, WindowSize
 from footnoted_tools.tool_groups.protocol import Server, ToolContext
-from footnoted_tools.tool_groups.windows import window
 from footnoted_tools.web.guard import checked_url
+from footnoted_tools.windows import window
 
 
 def add_web_tools(server: Server, services: Services, sites: SiteFilter | None = None) -> None:

@@ -14,3 +14,12 @@ def window(text: str, start: int, size: int) -> dict[str, Any]:
         "truncated": truncated,
         "next_index": start + size if truncated else None,
     }
+
+
+def fair_share(sizes: list[int], total: int) -> int:
+    """The most that one page may have. What short pages leave goes to the long ones."""
+    for taken, size in enumerate(sorted(sizes)):
+        if size > (share := total // (len(sizes) - taken)):
+            return share
+        total -= size
+    return max(sizes, default=0)
