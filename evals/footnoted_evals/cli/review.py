@@ -1,7 +1,6 @@
 """`research-eval review`: the user labels a run's claims, in the format that `judge` reads."""
 
 import argparse
-import json
 import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,7 +14,9 @@ from footnoted.errors import FootnotedError
 from footnoted.excerpts import context_of
 from footnoted.record import RunRecord
 from footnoted.render.text import printable
+from footnoted.render.trace import render_trace
 from footnoted.runs import open_store, trace_path
+from footnoted.trace_files import read_trace
 from footnoted.wording import counted
 from footnoted_evals.labels import Label, read_labels
 from footnoted_tools.reading.formats import read_text_file
@@ -89,22 +90,11 @@ def _evidence(item: _Item, brief: Brief) -> str:
 def _verdict(trace: Path) -> str:
     while (answer := input(_PROMPT).strip().lower()) not in ("y", "yes", "n", "no", "s", "skip", "q", "quit"):
         if answer in ("t", "trace"):
-            _say(_trace_summary(trace))
+            try:
+                _say(render_trace(read_trace(trace)[0]))
+            except FootnotedError as error:
+                _say(str(error))
     return answer[0]
-
-
-def _trace_summary(path: Path) -> str:
-    try:
-        spans = sorted(
-            map(json.loads, path.read_text(encoding="utf-8").split("\n")[:-1]), key=lambda span: span["start"]
-        )
-    except (OSError, ValueError):
-        return f"The trace {path} is missing or damaged."
-    lines = []
-    for span in spans:
-        details = [span["attributes"].get(name) for name in ("query", "url", "name", "rejected")]
-        lines.append(f"  {span['seconds']:7.2f} s  {span['name']}  {' '.join(str(part) for part in details if part)}")
-    return "\n".join(lines)
 
 
 def _append(path: Path, label: Label) -> None:
