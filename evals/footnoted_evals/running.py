@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from footnoted.cli.preparing import prepare_notes
 from footnoted.errors import FootnotedError, UsageError
+from footnoted.indexing import prepare_notes
 from footnoted.journal import Progress
 from footnoted.options import Options, checked_topic
 from footnoted.researcher import Researcher

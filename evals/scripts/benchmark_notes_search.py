@@ -20,7 +20,7 @@ import numpy as np
 from mcp import Client
 
 from footnoted.cli.console import tell
-from footnoted.cli.preparing import prepare_notes
+from footnoted.indexing import prepare_notes
 from footnoted_evals.stats import summarise
 from footnoted_evals.suite import sample
 from footnoted_tools.local_models.minilm import RERANKER, load_minilm

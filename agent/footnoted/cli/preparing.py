@@ -1,21 +1,15 @@
 """`research models` and `research index`: slow work, done ahead of the searches that gain from it."""
 
 import argparse
-import math
-import time
-from collections.abc import Callable
 
 from footnoted.cli.console import DONE, progress_of, tell
 from footnoted.errors import FootnotedError, Interrupted, UsageError
+from footnoted.indexing import prepare_notes
 from footnoted.wording import counted
 from footnoted_tools.config import Config
 from footnoted_tools.local_models.minilm import EMBEDDER, RERANKER, load_minilm
 from footnoted_tools.local_models.nli import NLI, load_nli
-from footnoted_tools.results import Indexed
-from footnoted_tools.services import Services
 from footnoted_tools.settings import ToolSettings
-
-_REPORT_SECONDS = 5
 
 
 def models(parsed: argparse.Namespace) -> int:
@@ -52,21 +46,3 @@ def index(parsed: argparse.Namespace) -> int:
     )
     print(f"Indexed {counted(indexed.notes, 'note')} in {counted(indexed.passages, 'passage')}. {embedded}")
     return DONE
-
-
-def prepare_notes(settings: ToolSettings, progress: Callable[[str], None]) -> Indexed:
-    started = told = 0.0
-
-    def embedded(done: int, total: int) -> None:
-        nonlocal started, told
-        now = time.monotonic()
-        if not started or done == total or now >= told + _REPORT_SECONDS:
-            left = f", about {math.ceil((now - started) / done * (total - done) / 60)} min left"
-            progress(f"Embedded {done:,} of {counted(total, 'passage')}{left if started and done < total else ''}")
-            started, told = started or now, now
-
-    services = Services(settings)
-    try:
-        return services.notes.prepare(progress, embedded)
-    finally:
-        services.notes.close()

@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from mcp import Client
-
 from footnoted.journal import Progress
 from footnoted.settings import without_credentials
-from footnoted.tools import Tools
+from footnoted.tools import Tools, connected
 from footnoted.verify.findings import Obstacle, VerifiedClaim
 from footnoted.wording import counted
 from footnoted_tools.errors import ToolFailure
@@ -55,7 +53,7 @@ async def read_pages(urls: Iterable[str], services: Services, progress: Progress
         except ToolFailure as failure:
             return Unread(_obstacle(failure), failure.message)
 
-    async with Client(build_server(services)) as client:
+    async with connected(build_server(services, tools=("fetch_page",))) as client:
         return dict(zip(distinct, await asyncio.gather(*(read(url, Tools(client)) for url in distinct)), strict=True))
 
 
