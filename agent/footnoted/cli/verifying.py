@@ -5,6 +5,7 @@ import argparse
 from footnoted.bundles import Bundle, write_bundle
 from footnoted.cli.console import ANSWER_IS_NO, DONE, Output, progress_of, tell
 from footnoted.cli.stored import stored_brief
+from footnoted.errors import UsageError
 from footnoted.render.verification import render_verification
 from footnoted.verify.files import verify_file
 from footnoted.wording import counted, listed
@@ -25,6 +26,8 @@ def verify(parsed: argparse.Namespace) -> int:
 
 
 def export(parsed: argparse.Namespace) -> int:
+    if str(parsed.output) == "-":
+        raise UsageError("A bundle is a zip file, and is not printed. Name a file, as in: -o run.zip")
     Output(parsed.output)
     brief, record = stored_brief(parsed.run_id)
     write_bundle(Bundle(brief, record.texts), parsed.output)

@@ -50,6 +50,12 @@ def test_bundle_is_checked_without_the_store_or_the_notes(either_checker, bundle
     assert (result.code, [claim["verdict"] for claim in result.json["claims"]]) == (0, ["supported"] * 2)
 
 
+def test_export_to_standard_output_is_refused(cli):
+    refused = cli("export", "7f3a9c", "-o", "-")
+    assert refused.code == 2
+    assert "-o run.zip" in refused.err
+
+
 def test_export_warns_only_about_notes(ask, cli, dam_web, export):
     assert "dam.md" in export(ask("--format", "json"))[1]
     assert "warning" not in export(cli(TOPIC, "--format", "json"))[1]
