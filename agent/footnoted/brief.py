@@ -128,3 +128,8 @@ class Brief(BaseModel):
     disclosures: list[Disclosure] = []
     usage: Usage = Usage()
     feedback: list[AppliedCorrection] = []
+
+
+def cited_sources(brief: Brief) -> set[str]:
+    """Their ids."""
+    return {citation.source for claim in brief.claims for citation in claim.citations}

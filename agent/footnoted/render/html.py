@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 
-from footnoted.brief import DISAGREEMENTS, Brief
+from footnoted.brief import DISAGREEMENTS, Brief, cited_sources
 from footnoted.render.html_chart import chart
 from footnoted.render.html_citations import Cards
 from footnoted.render.html_text import direction, from_inline_markdown, from_markdown, literal
@@ -121,7 +121,7 @@ def _overview(brief: Brief, sections: Mapping[str, _Section]) -> str:
     labels = {kind: f"{count} {word}" for kind, (count, word) in counts.items() if count}
     labels["limitations"] = counted(len(brief.limitations), "limitation") if brief.limitations else ""
     labels["feedback"] = counted(len(brief.feedback), "correction") if brief.feedback else ""
-    cited = {citation.source for claim in brief.claims for citation in claim.citations}
+    cited = cited_sources(brief)
     labels["cited"] = f"{counted(len(cited), 'source')} cited"
     # The last of a kind, since a model may have given a section of its own the same heading.
     anchors = {section.kind: anchor for anchor, section in sections.items()}

@@ -11,7 +11,7 @@ _DISPUTES = '<span class="dot side" role="img" aria-label="takes a side">◆</sp
 
 
 def chart(brief: Brief) -> str:
-    """Empty when no source supports anything, as in a run that was stored without that record."""
+    """Empty when no source supports anything."""
     questions = brief.questions
     supporting = [one for one in brief.sources if any(one.id in question.sources for question in questions)]
     if not supporting or not brief.claims:

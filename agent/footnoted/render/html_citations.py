@@ -30,15 +30,11 @@ class Cards(Footnotes):
     def __init__(self, brief: Brief, texts: Mapping[str, str], prefix: str) -> None:
         super().__init__(brief, prefix)
         self._texts = texts
-        self._numbers: dict[tuple[str, int, int], int] = {}
         self._uses: list[tuple[Claim, Citation, int]] = []
 
     def marks(self, claim: Claim) -> str:
-        super().marks(claim)
         first = len(self._uses)
-        for cited in claim.citations:
-            number = self._numbers.setdefault((cited.source, cited.start, cited.end), len(self._numbers) + 1)
-            self._uses.append((claim, cited, number))
+        self._uses += [(claim, cited, self.number(cited, claim)) for cited in claim.citations]
         return "".join(f"[\x01{use}]" for use in range(first, len(self._uses)))
 
     def filled_in(self, page: str) -> str:

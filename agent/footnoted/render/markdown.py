@@ -3,7 +3,7 @@
 from itertools import groupby
 from urllib.parse import urlsplit
 
-from footnoted.brief import DISAGREEMENTS, Brief, Citation, Claim, Source
+from footnoted.brief import DISAGREEMENTS, Brief, Citation, Claim, Source, cited_sources
 from footnoted.render.feedback import feedback_section, feedback_warning
 from footnoted.render.links import link_to
 from footnoted.render.quotes import inline, lead_in, quote_lines, quote_on_one_line
@@ -61,20 +61,23 @@ class Footnotes:
         self.lines: list[str] = []
         self.citations: list[Citation] = []
         self._prefix = prefix
-        self._marks: dict[tuple[str, int, int], str] = {}
+        self._numbers: dict[tuple[str, int, int], int] = {}
 
     def marks(self, claim: Claim) -> str:
-        return "".join(self._mark(citation, show_quote=claim.verdict != "quoted") for citation in claim.citations)
+        return "".join(self._mark(self.number(citation, claim)) for citation in claim.citations)
 
-    def _mark(self, citation: Citation, *, show_quote: bool) -> str:
+    def number(self, citation: Citation, claim: Claim) -> int:
+        """The one place where a citation gets its number: the next, when it is first used."""
         key = (citation.source, citation.start, citation.end)
-        if key not in self._marks:
+        if key not in self._numbers:
             self.citations.append(citation)
-            source = self.sources[citation.source]
-            self._marks[key] = f"[^{self._prefix}{len(self._marks) + 1}]"
-            quote = f": {in_quotation_marks(citation, source)}" if show_quote else ""
-            self.lines.append(f"{self._marks[key]}: {_reference(source, citation)}{quote}")
-        return self._marks[key]
+            self._numbers[key], source = len(self.citations), self.sources[citation.source]
+            quote = f": {in_quotation_marks(citation, source)}" if claim.verdict != "quoted" else ""
+            self.lines.append(f"{self._mark(self._numbers[key])}: {_reference(source, citation)}{quote}")
+        return self._numbers[key]
+
+    def _mark(self, number: int) -> str:
+        return f"[^{self._prefix}{number}]"
 
 
 def in_quotation_marks(citation: Citation, source: Source) -> str:
@@ -207,7 +210,7 @@ def _listing(heading: str, items: list[str]) -> list[str]:
 
 
 def _tally(brief: Brief) -> str:
-    cited = {citation.source for claim in brief.claims for citation in claim.citations}
+    cited = cited_sources(brief)
     usage = brief.usage
     parts = [f"{counted(len(brief.sources), 'source')} read, {len(cited)} cited."]
     if brief.mode == "brief" or brief.rejected:

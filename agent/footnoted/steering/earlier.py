@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from footnoted.brief import Source
+from footnoted.brief import Source, cited_sources
 from footnoted.errors import FootnotedError
 from footnoted.integrity import source_problems
 from footnoted.record import RunRecord
@@ -53,7 +53,7 @@ class CarriedSources:
         self._run_id = earlier.run_id if earlier else ""
         brief = earlier.brief if earlier else None
         self._sources = {source.url: source for source in brief.sources} if brief else {}
-        self._cited = {citation.source for claim in brief.claims for citation in claim.citations} if brief else set()
+        self._cited = cited_sources(brief) if brief else set()
         for url, source in self._sources.items():
             with suppress(FilteredOut):
                 assert earlier is not None

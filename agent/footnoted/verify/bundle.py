@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from footnoted.brief import Brief, Claim, Source
+from footnoted.brief import Brief, Claim, Source, cited_sources
 from footnoted.bundles import Bundle
 from footnoted.excerpts import cited_excerpts
 from footnoted.integrity import claim_problems, source_problems, texts_by_source
@@ -34,7 +34,7 @@ async def verify_bundle(bundle: Bundle, services: Services, progress: Progress, 
         await asyncio.sleep(0)
 
     if live:
-        cited = {citation.source for claim in brief.claims for citation in claim.citations}
+        cited = cited_sources(brief)
         sources = {source.id: source for source in brief.sources if source.id in cited}
         current = await _current_texts(sources, services, progress)
         verified = [
