@@ -30,7 +30,7 @@ from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.claims.names import names
 from footnoted_tools.errors import StoreError
-from footnoted_tools.ranking.tokens import count_words, terms
+from footnoted_tools.ranking.tokens import terms, words_spent
 from footnoted_tools.threads import in_thread
 
 Select = Callable[[str, Sequence[SubQuestion], Sequence[ReadSource]], Evidence]
@@ -134,7 +134,7 @@ class Feedback:
             if (picks := self._picks[key]) and not _is_shown(picks, brief.claims):
                 passage, statement = picks[0].candidate.passage, picks[0].candidate.statement
                 claim = quoted_claim(passage.cite(statement.context_start, statement.end, statement.lead_in), heading)
-                if sum(count_words(one.text) for one in [*brief.claims, claim]) <= max_words:
+                if sum(words_spent(one.text) for one in [*brief.claims, claim]) <= max_words:
                     brief.claims.append(claim)
         brief.feedback = [self._applied(one, brief) for one in self._corrections]
 

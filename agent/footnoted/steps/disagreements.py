@@ -6,7 +6,7 @@ from footnoted.brief import DISAGREEMENTS, Citation, Claim, Disagreement, Side
 from footnoted.steps.relevance import Candidate
 from footnoted.steps.select import Evidence
 from footnoted.steps.weighing import Conflict
-from footnoted_tools.ranking.tokens import count_words
+from footnoted_tools.ranking.tokens import words_spent
 
 _MOST_SHOWN = 4
 
@@ -24,7 +24,7 @@ def fitting(evidence: Evidence, room: float) -> list[Conflict]:
 
 
 def words_of(conflicts: Sequence[Conflict]) -> float:
-    return sum(max(count_words(claim.text), len(claim.text.split())) for claim in side_claims(conflicts))
+    return sum(words_spent(claim.text) for claim in side_claims(conflicts))
 
 
 def side_claims(conflicts: Sequence[Conflict]) -> list[Claim]:

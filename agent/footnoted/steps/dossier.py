@@ -8,7 +8,7 @@ from footnoted.steps.disagreements import fitting, side_claims, words_of
 from footnoted.steps.select import Evidence, Pick
 from footnoted.steps.sources import SourcePassage
 from footnoted.steps.weighing import STRONG, Conflict
-from footnoted_tools.ranking.tokens import count_words
+from footnoted_tools.ranking.tokens import words_spent
 
 _WEAKEST = 0.02
 _WEAKEST_FURTHER = 0.1
@@ -31,8 +31,7 @@ class _Quote:
 
     @property
     def words(self) -> float:
-        text = self.passage.read.text[self.start : self.end]
-        return max(count_words(text), len(text.split()))
+        return words_spent(self.passage.read.text[self.start : self.end])
 
 
 def write_dossier(evidence: Evidence, headings: Sequence[str], max_words: int) -> list[Claim]:

@@ -204,3 +204,13 @@ def test_preferred_source_that_only_names_the_subject_does_not_open_the_answer(a
     write_files(dam_notes, {"log.md": "# Log\n\nCrew 17 checked the Orlen dam walkway and tightened a bolt.\n"})
     correct(ask(*JSON).json, "--prefer", "log.md")
     assert texts(ask(*JSON).json)[0].startswith(FINDING)
+
+
+def test_missed_table_row_keeps_to_the_word_limit(cli, correct, tmp_path):
+    table = "| Point | Value | Year |\n|---|---|---|\n| Earthquake rating | 7 | 2024 |\n"
+    write_files(tmp_path / "own", {"dam.md": f"# Orlen dam\n\n{FINDING}\n\n## Ratings\n\n{table}"})
+    asking = (TOPIC, "--notes", tmp_path / "own", "--no-web", *JSON)
+    correct(cli(*asking).json, "--missed", "the earthquake rating")
+    assert "Earthquake rating" in shown(cli(*asking).json)
+    limit = len(FINDING.split()) + 6
+    assert 0 < len(shown(cli(*asking, "--max-words", limit).json).split()) <= limit

@@ -64,8 +64,13 @@ def short_thai_words(text: str) -> list[str]:
 
 
 def count_words(text: str) -> float:
-    """Length for word limits. A Chinese, Japanese or Thai character is a third of a word."""
+    """A Chinese, Japanese or Thai character is a third of a word."""
     return len(_BUDGET_WORD.findall(text)) + len(_UNSPACED_CHAR.findall(text)) / 3
+
+
+def words_spent(text: str) -> float:
+    """Of a word limit. It is never less than a count by spaces, which takes a table's bars for words too."""
+    return max(count_words(text), len(text.split()))
 
 
 @lru_cache(maxsize=200_000)
