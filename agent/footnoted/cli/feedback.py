@@ -34,7 +34,7 @@ def feedback(parsed: argparse.Namespace) -> int:
         if not rest:
             raise UsageError("Name the corrections to remove. List them with: research feedback list")
         tell(f"Removed {listed(store.remove(rest))}.")
-    elif rest[action in ("list", "export") :]:
+    elif len(rest) > (1 if action in ("list", "export") else 0):
         raise UsageError(
             f"'{rest[-1]}' was not expected. Put words in quotes after an option, as in: "
             'research feedback RUN_ID --wrong "41 million"'

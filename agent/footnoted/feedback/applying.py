@@ -9,7 +9,7 @@ from footnoted.brief import Brief, Claim
 from footnoted.calls import Calls
 from footnoted.deadline import Deadline
 from footnoted.feedback.correction import AppliedCorrection, Correction, host_of
-from footnoted.feedback.related import applies_to, share_held, subject_terms
+from footnoted.feedback.related import applies_to, share_held, subject_terms, telling_terms
 from footnoted.feedback.seeking import Seeker, merge, query_for
 from footnoted.feedback.store import FeedbackStore
 from footnoted.feedback.striking import Wording, strike
@@ -26,6 +26,7 @@ from footnoted.steps.plan import SubQuestion, as_query
 from footnoted.steps.ranking import Ranking
 from footnoted.steps.select import Evidence, Pick, select
 from footnoted.steps.sources import Gathered, ReadSource
+from footnoted.steps.weighing import STRONG
 from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.claims.names import names
@@ -36,7 +37,6 @@ from footnoted_tools.threads import in_thread
 Select = Callable[[str, Sequence[SubQuestion], Sequence[ReadSource]], Evidence]
 _SEEKING_SHARE = 0.4
 _MOST_QUOTES = 2
-_STRONG = 0.5
 _WORTH_SHOWING = 0.1
 _STATES_IT = 0.6
 _BEARS_ON_TOPIC = 0.5
@@ -162,7 +162,7 @@ class Feedback:
             for pick in [
                 pick
                 for pick in on_the_point
-                if pick.question == number and pick.strength >= _STRONG and (is_answered or _repeats(pick, chosen))
+                if pick.question == number and pick.strength >= STRONG and (is_answered or _repeats(pick, chosen))
             ][:_MOST_QUOTES]
         ]
         answered = [one or (other and bool(first)) for one, other in zip(evidence.answered, own.answered, strict=True)]
@@ -174,12 +174,10 @@ class Feedback:
             for topic in filter(None, (self._topic, correction.reason)):
                 found = among(topic, [SubQuestion(topic, (as_query(topic),))], self._sources.get(correction.id, []))
                 if found.picks:
-                    return [pick for pick in found.picks if pick.strength >= _STRONG][:_MOST_QUOTES]
+                    return [pick for pick in found.picks if pick.strength >= STRONG][:_MOST_QUOTES]
             return []
-        query, own = query_for(correction.text, self._topic), subject_terms(correction.text)
+        query, wanted = query_for(correction.text, self._topic), telling_terms(correction.text, self._topic)
         found = among(query, [SubQuestion(query, (query,))], gathered.sources)
-        # The topic's own words are in every source, and show nothing about what was missed.
-        wanted = set(own).difference(subject_terms(self._topic)) or set(own)
         held = {pick: share_held(wanted, pick.candidate.terms | pick.candidate.context_terms) for pick in found.picks}
         picks = [pick for pick in found.picks if held[pick] >= _STATES_IT]
         picks = picks or [pick for pick in found.picks[:1] if found.answered[0] and held[pick] >= 0.5]

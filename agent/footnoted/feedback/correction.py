@@ -1,8 +1,10 @@
 """A correction as it is stored, and as a brief reports it."""
 
+import re
 from datetime import datetime
+from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
@@ -80,3 +82,8 @@ def host_of(url: str) -> str:
     except ValueError:
         return ""
     return (parts.hostname or "").rstrip(".").removeprefix("www.") + port
+
+
+def path_of(uri: str) -> Path:
+    # On Windows the drive follows a slash.
+    return Path(re.sub(r"^/(?=[A-Za-z]:)", "", unquote(uri.removeprefix("file://").partition("#")[0])))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from footnoted.brief import Source
 from footnoted.feedback.correction import Correction
-from footnoted.feedback.related import applies_to, subject_terms
+from footnoted.feedback.related import applies_to, telling_terms
 from footnoted.record import RunRecord
 from footnoted.runs import RunStore
 from footnoted_tools.errors import FootnotedError
@@ -70,8 +70,7 @@ def _question(correction: Correction, sources: dict[str, Source]) -> dict[str, o
     elif correction.kind == "wrong":
         check["texts"] = correction.statements
     else:
-        own = set(subject_terms(correction.text))
-        wanted = own.difference(subject_terms(correction.topic)) or own
+        wanted = telling_terms(correction.text, correction.topic)
         check["texts"] = [" ".join(word for word in words(correction.text) if wanted.intersection(terms(word)))]
     return {
         "id": correction.id,

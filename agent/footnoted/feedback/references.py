@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from footnoted.brief import Brief, Citation, Source
 from footnoted.errors import UsageError
-from footnoted.feedback.correction import Correction, Kind, Place, host_of
+from footnoted.feedback.correction import Correction, Kind, Place, host_of, path_of
 from footnoted.feedback.striking import sentences_of
 from footnoted.record import RunRecord
 from footnoted.render.markdown import footnoted_citations
@@ -181,11 +181,6 @@ class References:
         return next(
             (read.get(file.as_uri()) or Place(url=file.as_uri(), name=name) for file, name in found.items()), None
         )
-
-
-def path_of(uri: str) -> Path:
-    # On Windows the drive follows a slash.
-    return Path(re.sub(r"^/(?=[A-Za-z]:)", "", unquote(uri.removeprefix("file://").partition("#")[0])))
 
 
 def _place_of(source: Source) -> Place:

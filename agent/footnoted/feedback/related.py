@@ -25,6 +25,12 @@ def subject_terms(text: str) -> list[str]:
     return [term for term in found if term not in _FRAMING] or found
 
 
+def telling_terms(missed: str, topic: str) -> set[str]:
+    """The topic's own words are in every source, and show nothing about what was missed."""
+    own = set(subject_terms(missed))
+    return own.difference(subject_terms(topic)) or own
+
+
 def applies_to(correction: Correction, topic: str) -> bool:
     """The topic may take up what was corrected, in words that the first topic did not have."""
     about = correction.place.title if correction.place else correction.text

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
-from footnoted.feedback.correction import Correction, Place
-from footnoted.feedback.references import path_of
+from footnoted.feedback.correction import Correction, Place, path_of
 from footnoted.feedback.related import subject_terms
 from footnoted.feedback.trust import Trust
 from footnoted.journal import Journal
