@@ -1,1 +1,1 @@
-"""Measures Footnoted: a web and a model on loopback to run it against."""
+"""Measures Footnoted: suites, scores, judges and benchmarks, and a web and a model on loopback to run against."""

@@ -16,7 +16,8 @@ from footnoted.steps.dossier import quoted_claim
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.scores.evidence import BUDGET_WORDS, cost
 from footnoted_tools.errors import ToolFailure
-from footnoted_tools.notes.folders import list_notes, read_note
+from footnoted_tools.notes.folders import list_notes
+from footnoted_tools.reading.files import read_note
 from footnoted_tools.services import now
 from footnoted_tools.store import text_hash
 

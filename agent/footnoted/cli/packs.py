@@ -5,7 +5,7 @@ import json
 
 from footnoted.cli.console import DONE, Output, tell
 from footnoted.errors import UsageError
-from footnoted.render.text import printable
+from footnoted.render.text import one_line
 from footnoted.wording import counted
 from footnoted_tools.config import Config
 from footnoted_tools.packs.models import PackSummary
@@ -38,5 +38,5 @@ def _store() -> PackStore:
 
 
 def _line(pack: PackSummary) -> str:
-    query, sources = printable(" ".join(pack.query.split()))[:70], counted(pack.source_count, "source")
+    query, sources = one_line(pack.query)[:70], counted(pack.source_count, "source")
     return f"{pack.pack_id}  {pack.created_at.astimezone():%Y-%m-%d %H:%M}  {sources:<10}  {query}\n"

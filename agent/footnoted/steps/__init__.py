@@ -1,1 +1,1 @@
-"""The steps of the pipeline, one file each."""
+"""The steps of the pipeline (plan, gather, select, write, check), and the parts that they are made of."""

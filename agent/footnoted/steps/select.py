@@ -11,7 +11,7 @@ from footnoted.steps.relevance import Candidate
 from footnoted.steps.shortlist import Shortlist, shortlists
 from footnoted.steps.signals import Match, matches
 from footnoted.steps.sources import Gathered
-from footnoted.steps.sufficiency import Finding, findings
+from footnoted.steps.sufficiency import Sufficiency, sufficiencies
 from footnoted.steps.weighing import Conflict, Weighed, weigh
 from footnoted_tools.claims.figures import figures
 from footnoted_tools.claims.names import is_mentioned, names
@@ -68,8 +68,8 @@ def evidence_from(
     found: Sequence[Match],
     likely: Sequence[float],
 ) -> Evidence:
-    judged, unmentioned = findings(topic, questions, gathered, lists, found)
-    answered = [finding == Finding.ANSWERED for finding in judged[1:]]
+    judged, unmentioned = sufficiencies(topic, questions, gathered, lists, found)
+    answered = [reached == Sufficiency.ANSWERED for reached in judged[1:]]
     if not any(judged):
         return Evidence([], answered, unmentioned)
     chances: dict[Candidate, float] = {}
@@ -77,7 +77,7 @@ def evidence_from(
         chances[match.candidate] = max(chance, chances.get(match.candidate, 0))
     chances = {one: chances[one] for one in sorted(chances, key=lambda one: -chances[one])[:_MOST_PICKS]}
     # What was closest to a sub-question that nothing bears on is no evidence for it.
-    open_to = [number for number, finding in enumerate(judged[1:]) if finding] or [0]
+    open_to = [number for number, reached in enumerate(judged[1:]) if reached] or [0]
     serves = _questions_served(chances, open_to, lists, found)
     weighed = weigh(topic, [topic if one.is_item else one.text for one in questions], chances, serves)
     return Evidence(

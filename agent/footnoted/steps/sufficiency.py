@@ -22,7 +22,7 @@ _OVERVIEW = frozenset(key_terms("summarise summarize summary overview explain de
 _OPEN_VERBS = frozenset(key_terms("find show say conclude make use work"))
 
 
-class Finding(IntEnum):
+class Sufficiency(IntEnum):
     NOTHING = 0
     ON_TOPIC = 1
     ANSWERED = 2
@@ -39,7 +39,7 @@ class _Signs:
     names_missing: float
     """The share of its names that no source holds."""
 
-    def finding(self) -> Finding:
+    def sufficiency(self) -> Sufficiency:
         lacks_name = self.names_missing > 0
         if self.reranked is None:
             bears = self.coverage >= _COVERS_TOPIC and self.names_missing < 1
@@ -52,26 +52,26 @@ class _Signs:
             bears = bears and (self.names_missing < 1 or self.reranked > _CLEARLY_ON_TOPIC)
             answers = 0.36 * self.reranked + 2.3 * self.coverage - 4.7 * self.in_title - lacks_name > 0.1
             answers = answers and self.names_missing < 1
-        return Finding(bears + (bears and answers))
+        return Sufficiency(bears + (bears and answers))
 
 
-def findings(
+def sufficiencies(
     topic: str, questions: Sequence[SubQuestion], gathered: Gathered, lists: Sequence[Shortlist], found: Sequence[Match]
-) -> tuple[list[Finding], list[str]]:
+) -> tuple[list[Sufficiency], list[str]]:
     """For the topic and then for each sub-question; and the topic's names and identifiers that no source holds."""
     # German capitalises every noun, and a name is spelt differently in another script.
     named, rarity = names(topic) if language_of(topic) == "en" else [], Rarity(gathered)
     missing = [name for name in named if not is_mentioned(name, rarity)]
     if not found:
-        return [Finding.NOTHING] * (len(questions) + 1), missing
+        return [Sufficiency.NOTHING] * (len(questions) + 1), missing
 
-    def judge(text: str, own: Sequence[Shortlist], *, is_item: bool = False) -> Finding:
+    def judge(text: str, own: Sequence[Shortlist], *, is_item: bool = False) -> Sufficiency:
         best = sorted(own[0].passages, key=own[0].merit, reverse=True)[:8]
         query, statements = own[0].query, [match.reranked for match in found if match.found in own]
         if is_item and not any(
             passage.mentions(text) or (len(key_terms(text)) > 1 and text.islower()) for passage in best
         ):
-            return Finding.NOTHING
+            return Sufficiency.NOTHING
         passage = max([own[0].best, *(other.best - 1 for other in own[1:])])
         statement = max(statements, default=UNSCORED)
         in_title = max((query.share_in(passage.read.title_terms) for passage in best[:3]), default=0)
@@ -83,7 +83,7 @@ def findings(
             0 if is_item or is_subject else in_title,
             len(query.rarities),
             sum(name in text for name in missing) / max(sum(name in text for name in named), 1),
-        ).finding()
+        ).sufficiency()
 
     direct = [shortlist for shortlist in lists if not shortlist.aim.lead]
     whole = judge(topic, direct)
@@ -99,7 +99,7 @@ def findings(
     ]
     # Parts of a comparison match easily, so they count only if the whole bears on it.
     each = [
-        finding if whole or not question.is_item else whole for question, finding in zip(questions, each, strict=True)
+        reached if whole or not question.is_item else whole for question, reached in zip(questions, each, strict=True)
     ]
     return [whole, *each], missing
 

@@ -1,6 +1,6 @@
 import pytest
 
-from footnoted_tools.claims.copies import originals, site_of, voices
+from footnoted_tools.claims.copies import originals, site_of
 
 STORY = (
     "The water board ordered new gates for the Orlen dam on Monday. Two of the four no longer open fully, its "
@@ -33,11 +33,6 @@ def test_site(url, site):
 def test_a_cut_or_dressed_up_story_is_a_copy_and_one_shared_sentence_is_not():
     dressed = f"# Gates to go\n\nBy our wire service. {STORY.replace('Monday', 'Mon.')} Subscribe today."
     assert originals([OTHER, STORY, dressed, STORY[:200], "", ""]) == [0, 1, 1, 1, 4, 5]
-
-
-def test_a_copy_speaks_for_the_first_site_and_its_own_pages_do_not():
-    urls = ["https://wire.example/1", "https://paper.example/1", "https://paper.example/2"]
-    assert voices(urls, [STORY, STORY, OTHER]) == ["wire.example", "wire.example", "paper.example"]
 
 
 def test_copies_without_spaces():

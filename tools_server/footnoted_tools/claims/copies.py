@@ -53,14 +53,6 @@ def originals(texts: Sequence[str]) -> list[int]:
     return _first_of_each_group(len(texts), is_copy)
 
 
-def voices(urls: Sequence[str], texts: Sequence[str]) -> list[str]:
-    """For each source, the site that speaks in it: its own, or for a copy, that of the text's first source.
-
-    Sources with one voice count once. A site that reprints one story keeps its own voice on its other pages.
-    """
-    return [site_of(urls[first]) for first in originals(texts)]
-
-
 def _first_of_each_group(count: int, linked: Callable[[int, int], bool]) -> list[int]:
     firsts = list(range(count))
     for one, other in combinations(range(count), 2):

@@ -1,1 +1,1 @@
-"""Search terms and BM25."""
+"""Search terms, and what ranks by them or by meaning: BM25, embeddings, the reranker and boosted trees."""

@@ -9,8 +9,6 @@ from footnoted_tools.local_models.runtime import THREADS
 
 
 class Reranker:
-    name = RERANKER.source.repository
-
     def __init__(self, score: Callable[[str, str], float]) -> None:
         self.score = lru_cache(maxsize=4096)(score)
 
