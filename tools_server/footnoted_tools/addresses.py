@@ -1,4 +1,4 @@
-"""When two addresses are one page."""
+"""When two addresses are one page, for search, crawling and feedback alike."""
 
 import re
 import string

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import httpx
 
+from footnoted_tools.addresses import is_tracking
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.isolation import pool
 from footnoted_tools.web.fetch import Page
@@ -13,9 +14,6 @@ from footnoted_tools.web.guard import checked_url
 from footnoted_tools.web.origins import Origin
 
 MAX_LINKS = 5000
-_TRACKING = re.compile(
-    rb"(?:utm_\w*|[gd]clid|[gw]braid|fbclid|msclkid|yclid|igshid|mc_[ce]id|mkt_tok|_ga|_gl|_hsenc|_hsmi)(?:=|$)", re.I
-)
 _NOT_A_DOCUMENT = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|m4[av]|wav|ogg|flac|webm|mov|avi|mkv|zip|gz|tgz|bz2|xz|zst|"
     r"tar|7z|rar|exe|msi|dmg|pkg|deb|rpm|apk|iso|jar|whl|bin|wasm|css|woff2?|[ot]tf|eot|rss|atom|ics|epub|xlsx?|pptx?|"
@@ -53,7 +51,7 @@ def _from_html(written: list[str], in_content: list[str], base: httpx.URL, origi
 
 
 def without_tracking(url: httpx.URL) -> httpx.URL:
-    kept = [pair for pair in url.query.split(b"&") if pair and not _TRACKING.match(pair)]
+    kept = [pair for pair in url.query.split(b"&") if pair and not is_tracking(pair.decode("latin-1"))]
     return url.copy_with(query=b"&".join(kept) or None)
 
 
