@@ -5,7 +5,7 @@ import textwrap
 
 from footnoted.brief import Citation, Source
 from footnoted.render.text import escaped, printable, without_markup
-from footnoted_tools.reading.outline import outline
+from footnoted_tools.reading.outline import fence_for, outline
 
 
 def inline(text: str, source: Source) -> str:
@@ -33,7 +33,7 @@ def quote_lines(citation: Citation, source: Source, mark: str) -> list[str]:
         part = text[block.start : block.end]
         if block.kind == "code":
             code = textwrap.dedent("\n".join(printable(part).split("\n")[1:-1]))
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", code))])
+            fence = fence_for(code)
             lines += [fence, *code.split("\n"), fence]
             continue
         header = text[block.lead_in[0] : block.lead_in[1]] if block.lead_in else ""

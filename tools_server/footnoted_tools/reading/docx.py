@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.docx_styles import Styles, number, value
 from footnoted_tools.reading.office import Package, damaged
-from footnoted_tools.reading.outline import table_row
+from footnoted_tools.reading.outline import fence_for, table_row
 
 _NEVER_TEXT = frozenset("del moveFrom pPr rPr sdtPr sdtEndPr tblPr trPr tcPr sectPr rt".split())
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -297,7 +297,7 @@ def _lay_out(blocks: list[_Block], *, markdown: bool) -> str:
     for index, block in enumerate(blocks):
         body = block.markdown if markdown else block.text
         if block.kind == "code":
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", body))])
+            fence = fence_for(body)
             body = f"{fence}\n{body}\n{fence}"
         in_list = block.kind == blocks[index - 1].kind == "item" and block.prefix.strip()
         parts += ["\n" if in_list else "\n\n", block.prefix, body.replace("\n", "\n" + " " * len(block.prefix))]

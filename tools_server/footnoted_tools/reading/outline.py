@@ -169,6 +169,11 @@ def table_header(cells: Iterable[str]) -> str:
     return f"|{table_row(cells)}|"
 
 
+def fence_for(code: str) -> str:
+    """One that nothing in the code can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", code))])
+
+
 def front_matter_end(text: str) -> int:
     found = _FRONT_MATTER.match(text)
     return found.end() if found else 0

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from footnoted_tools.reading.outline import fence_for, table_row
 from footnoted_tools.reading.pdf_blocks import BULLET, LEADER, Block, Line
 
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -85,13 +86,13 @@ def write_out(blocks: list[Block], page_count: int) -> tuple[str, str, tuple[int
 def _written(block: Block, hyphens: Hyphens, ranks: list[tuple[int, int]]) -> tuple[str, list[str], str]:
     """The markup before a block, the text of each of its lines, and the markup after it."""
     if block.kind == "table":
-        rows = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in _rows(block, hyphens)]
+        rows = [table_row(row) for row in _rows(block, hyphens)]
         rows[1:1] = ["|" + " --- |" * len(block.table[0])] * block.has_header
         return "", ["\n".join(rows)], ""
     if block.kind == "code":
         margin = min(line.left for line in block.lines)
         code = ["\n" * bool(index) + _indent(line, margin) + line.text for index, line in enumerate(block.lines)]
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", "".join(code)))])
+        fence = fence_for("".join(code))
         return f"{fence}\n", code, f"\n{fence}"
     pieces = list(hyphens.joined([LEADER.sub(" … ", line.text) for line in block.lines]))
     if block.kind == "heading":

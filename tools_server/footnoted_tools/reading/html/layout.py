@@ -6,6 +6,7 @@ from functools import lru_cache
 from urllib.parse import quote, urljoin
 
 from footnoted_tools.reading.html.structure import LINE_BREAK, PLAIN, Block, Run, tidy
+from footnoted_tools.reading.outline import fence_for
 
 _SAFE_IN_LINK = "%/:=&?~#+!$,;'@*[]"
 _READY_LINK = re.compile(r"https?://[\w%/:=&?~#+.,-]+", re.A)
@@ -32,7 +33,7 @@ def _lay_out(blocks: Sequence[Block], bodies: list[str], *, indent_code: bool) -
         if block.kind == "heading":
             parts.append(f"{'#' * int(block.tag[1])} {body}")
         elif block.kind == "code":
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", body))])
+            fence = fence_for(body)
             # A quote of code keeps the page's own whitespace; a Markdown renderer needs the margin.
             code = margin + body.replace("\n", f"\n{margin}") if indent_code else body
             parts.append(f"{prefix}{fence}\n{code}\n{margin}{fence}")
