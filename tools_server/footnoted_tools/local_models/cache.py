@@ -10,10 +10,14 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
 from footnoted_tools.errors import FootnotedError
+
+Model = TypeVar("Model")
+Prepare = Callable[[dict[str, Path], Path], None]
 
 _MANIFEST = "checksums.json"
 _REACH_SECONDS = 15
@@ -47,7 +51,22 @@ def is_ready(source: ModelSource) -> bool:
         return False
 
 
-def install(source: ModelSource, prepare: Callable[[dict[str, Path], Path], None]) -> None:
+def opened(
+    source: ModelSource, role: str, prepare: Prepare, load: Callable[[], Model], progress: Callable[[str], None]
+) -> Model:
+    """It is fetched and prepared first, unless it is ready."""
+    if not is_ready(source):
+        progress(f"Fetching the {role}, once: {source.repository}, {source.megabytes} MB")
+        install(source, prepare)
+    try:
+        return load()
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise ModelUnavailable(
+            f"The {role} does not load ({type(error).__name__}). Delete {source.folder} and run: research models"
+        ) from error
+
+
+def install(source: ModelSource, prepare: Prepare) -> None:
     """The folder appears whole or not at all, so a run that is stopped leaves nothing half made."""
     downloads = {name: _download(source, name) for name in source.sha256}
     try:

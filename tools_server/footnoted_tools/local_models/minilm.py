@@ -3,12 +3,13 @@
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
 
-from footnoted_tools.local_models.cache import ModelSource, ModelUnavailable, install, is_ready
+from footnoted_tools.local_models.cache import ModelSource, opened
 from footnoted_tools.local_models.runtime import Array, Checkpoint, in_runtime, open_graph, quantized
 
 LAYERS, HIDDEN, HEADS, EPSILON = 6, 384, 12, 1e-12
@@ -119,16 +120,7 @@ class MiniLm:
 
 
 def load_minilm(model: MiniLmSource, progress: Callable[[str], None]) -> MiniLm:
-    source = model.source
-    if not is_ready(source):
-        progress(f"Fetching the {model.role}, once: {source.repository}, {source.megabytes} MB")
-        install(source, lambda downloads, folder: _prepare(model, downloads, folder))
-    try:
-        return MiniLm(model)
-    except Exception as error:  # onnxruntime's errors share no base class
-        raise ModelUnavailable(
-            f"The {model.role} does not load ({type(error).__name__}). Delete {source.folder} and run: research models"
-        ) from error
+    return opened(model.source, model.role, partial(_prepare, model), lambda: MiniLm(model), progress)
 
 
 def _prepare(model: MiniLmSource, downloads: dict[str, Path], folder: Path) -> None:

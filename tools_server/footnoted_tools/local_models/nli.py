@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from footnoted_tools.local_models import deberta
-from footnoted_tools.local_models.cache import ModelSource, ModelUnavailable, install, is_ready
+from footnoted_tools.local_models.cache import ModelSource, opened
 from footnoted_tools.local_models.runtime import THREADS, Array, Checkpoint, in_runtime, open_graph
 
 NLI = ModelSource(
@@ -83,12 +83,4 @@ class Nli:
 
 
 def load_nli(progress: Callable[[str], None]) -> Nli:
-    if not is_ready(NLI):
-        progress(f"Fetching the checker's model, once: {NLI.repository}, {NLI.megabytes} MB")
-        install(NLI, prepare)
-    try:
-        return Nli(NLI.folder)
-    except Exception as error:  # onnxruntime's errors share no base class
-        raise ModelUnavailable(
-            f"The checker's model does not load ({type(error).__name__}). Delete {NLI.folder} and run: research models"
-        ) from error
+    return opened(NLI, "checker's model", prepare, lambda: Nli(NLI.folder), progress)
