@@ -13,6 +13,7 @@ from footnoted.options import Options, checked_topic
 from footnoted.researcher import Researcher
 from footnoted.runs import RunStore
 from footnoted.settings import ModelSettings, Settings
+from footnoted.steering.filters import Filters
 from footnoted_evals.baseline import URL_PREFIX, Baseline
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.liar import Liar
@@ -60,7 +61,8 @@ class Runner:
                     await self._ask_product(offered, asked)
 
     async def _ask_product(self, offered: Offer, questions: Sequence[Question]) -> None:
-        settings, liar = replace(self._settings, tools=offered.tools), Liar()
+        # The user's filters and feedback would change the scores, and no report would say why.
+        settings, liar = replace(self._settings, tools=offered.tools, filters=Filters()), Liar()
         with ExitStack() as running:
             if self._system == "liar":
                 base_url = running.enter_context(ScriptedModel(liar)).base_url

@@ -28,6 +28,11 @@ def test_users_own_notes_stay_out_of_a_suite(evaluate, suite, tmp_path, monkeypa
     assert means(evaluate("run", suite, "--web", "--format", "json").json)["abstains_when_absent"] == 1
 
 
+def test_users_own_filters_stay_out_of_a_suite(evaluate, suite, monkeypatch):
+    monkeypatch.setenv("RESEARCH_INCLUDE_SITE", "news.example")
+    assert means(evaluate("run", suite, "--web", "--format", "json").json)["evidence_recall"] == 1
+
+
 def test_folder_of_documents_is_a_corpus(evaluate, write_rows, tmp_path):
     question = QUESTIONS[0] | {"manual": "dams", "evidence": [{"doc": "dam.md", "text": "spillway gates"}]}
     suite = write_rows("own/questions.jsonl", [question]).parent
