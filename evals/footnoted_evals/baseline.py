@@ -36,7 +36,9 @@ class Baseline:
 
     def ask(self, topic: str) -> RunRecord:
         started = time.monotonic()
-        record = RunRecord(run_id=secrets.token_hex(6), topic=topic, started_at=now(), state="finished")
+        record = RunRecord(
+            run_id=secrets.token_hex(6), topic=topic, started_at=now(), state="finished", options={"model": "none"}
+        )
         sources: dict[str, Source] = {}
         claims: list[Claim] = []
         spent = 0.0

@@ -43,6 +43,11 @@ def test_folder_of_documents_is_a_corpus(evaluate, write_rows, tmp_path):
         assert means(report)["evidence_recall"] == 1
 
 
+def test_baseline_run_says_that_it_cannot_be_replayed(evaluate, suite, cli):
+    run_id = evaluate("run", suite, "--baseline", "--format", "json").json["cases"][0]["run_id"]
+    assert "cannot be replayed" in cli("replay", run_id).err
+
+
 def test_report_is_scored_again_without_the_model(evaluate, suite, use_model, tmp_path):
     model, path = use_model(honest), tmp_path / "report.json"
     evaluate("run", suite, "-o", path)
