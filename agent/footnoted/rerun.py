@@ -11,14 +11,21 @@ from urllib.request import url2pathname
 
 from footnoted.calls import Calls
 from footnoted.deadline import Deadline
-from footnoted.errors import RunFailed
+from footnoted.errors import RunFailed, UsageError
 from footnoted.options import Options
 from footnoted.record import RunRecord
 from footnoted.settings import ModelSettings, Settings, without_credentials
 from footnoted.steering.filters import Filters
 from footnoted_tools import threads
 
+CARRIERS = "carriers"
+"""Among the calls of a run that went to another machine: which services saw what on the way."""
 _QUIET_LOOKS, _LOOK_AGAIN = 3, 0.02
+
+
+def require_sources(options: Options, settings: Settings) -> None:
+    if not (options.web or options.urls or settings.tools.notes or options.follow_up is not None):
+        raise UsageError("With --no-web there is nothing to read. Add --notes DIR or --url URL.")
 
 
 def stored_options(options: Options, settings: Settings, follows: str | None) -> dict[str, Any]:

@@ -15,14 +15,22 @@ from footnoted.author import Author
 from footnoted.brief import Brief
 from footnoted.calls import WRITING, Calls, worth_retrying
 from footnoted.deadline import Deadline
-from footnoted.errors import FootnotedError, Interrupted, UsageError
+from footnoted.errors import FootnotedError, Interrupted
 from footnoted.feedback.applying import Feedback
 from footnoted.feedback.store import FeedbackStore
 from footnoted.journal import Journal, Progress, watched
 from footnoted.options import Options, checked_topic
 from footnoted.pipeline import run_pipeline
 from footnoted.record import RunRecord, State
-from footnoted.rerun import ending_stalls, options_of, recorded_model, require_resumable, stored_options
+from footnoted.rerun import (
+    CARRIERS,
+    ending_stalls,
+    options_of,
+    recorded_model,
+    require_resumable,
+    require_sources,
+    stored_options,
+)
 from footnoted.runs import RunNotFound, RunStore
 from footnoted.settings import ModelSettings, Settings
 from footnoted.steering.course import Course
@@ -51,14 +59,14 @@ class Researcher:
         clock: Clock = now,
         services: Services | None = None,
         use_feedback: bool = True,
+        store: RunStore | None = None,
     ) -> None:
         """`services` are shared with their owner, who closes them."""
         self.interrupted = False
         self._options = options
         self._settings = settings = settings or Settings.load(options)
-        if not (options.web or options.urls or settings.tools.notes or options.follow_up is not None):
-            raise UsageError("With --no-web there is nothing to read. Add --notes DIR or --url URL.")
-        self.store = RunStore(settings.tools.home)
+        require_sources(options, settings)
+        self.store = store or RunStore(settings.tools.home)
         self._earlier = None if options.follow_up is None else load_earlier(self.store, options.follow_up)
         self._feedback = FeedbackStore(settings.tools.home) if use_feedback else None
         self._progress = progress or (lambda message: None)
@@ -173,6 +181,8 @@ class Researcher:
         journal = Journal(self._tracer.logfire, progress, settings.redact)
         if calls.decided("sends traces", settings.send_traces):
             journal.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
+        for service, what in calls.outcomes.get(CARRIERS, {}).get("result", []):
+            journal.disclose(service, what)
         if record.origin:
             journal.limit(f"Written again from the evidence of run {record.origin.run_id}. No source was read anew.")
         sites, screen = settings.filters.sites, Screen(settings.filters, record.started_at.date())

@@ -1,9 +1,12 @@
 """What the tools work with. Every server in a process shares one of these, and so its connections and its index."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
+from typing import Self
 
 from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.early import Early
@@ -11,6 +14,7 @@ from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.local_models.minilm import EMBEDDER, load_minilm
 from footnoted_tools.notes.library import Library
 from footnoted_tools.notes.search import SearchModels
+from footnoted_tools.portable_notes import CopiedNotes, Manifest
 from footnoted_tools.ranking.reranker import load_reranker
 from footnoted_tools.results import SearchResults
 from footnoted_tools.search.web_search import build_providers, search_web
@@ -19,6 +23,7 @@ from footnoted_tools.site_filter import SiteFilter
 from footnoted_tools.web.client import HttpClient
 from footnoted_tools.web.fetch import Fetcher, Page
 from footnoted_tools.web.guard import AddressGuard
+from footnoted_tools.web.pacing import sharing_the_pace as sharing_the_pace
 
 Clock = Callable[[], datetime]
 
@@ -46,6 +51,15 @@ class Services:
         self.checker = CheckerLoader(local_models=settings.local_models)
         self.early_searches: Early[SearchResults] = Early()
         self.early_pages: Early[Page] = Early()
+
+    def copied_notes(self, manifest: Manifest, scratch: Path) -> CopiedNotes:
+        return CopiedNotes(manifest, scratch, SearchModels(self.embedder, self.reranker))
+
+    def narrowed(self, notes: Library, providers: Sequence[str]) -> Self:
+        """With other notes and only those providers. The rest is shared, and closed with these services."""
+        narrowed, by_name = copy(self), {one.name: one for one in self.providers}
+        narrowed.notes, narrowed.providers = notes, [by_name[name] for name in providers]
+        return narrowed
 
     def search_early(self, query: str, count: int, sites: SiteFilter) -> asyncio.Task[SearchResults]:
         """For a `web_search` that is about to be called, with no time range and no choice of provider."""

@@ -3,14 +3,16 @@
 import argparse
 import asyncio
 import json
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from footnoted.batch.bookmark import Bookmark, open_bookmark
 from footnoted.batch.running import Job, Result, Runner, run_jobs
+from footnoted.batch.temporal import require_extra
 from footnoted.batch.topics import read_topics
 from footnoted.brief import Brief
 from footnoted.cli.arguments import run_options
-from footnoted.cli.asking import open_researcher
+from footnoted.cli.asking import interruptible, open_researcher
 from footnoted.cli.batch_arguments import AT_ONCE, SUBMITTED_AT_ONCE
 from footnoted.cli.batch_progress import BatchProgress
 from footnoted.cli.console import DONE, FAILED, Output, may_redraw, run_progress_of, tell
@@ -30,6 +32,10 @@ def batch(parsed: argparse.Namespace) -> int:
             "In a batch, --plan needs a terminal and no --temporal, since each topic has a plan of its own. "
             "Leave it out."
         )
+    if parsed.temporal:
+        require_extra()
+    elif parsed.namespace or parsed.task_queue:
+        raise UsageError("--namespace and --task-queue are Temporal's. Add --temporal ADDRESS, or leave them out.")
     topics, output, options = read_topics(parsed.file), Output(parsed.output), run_options(parsed)
     settings = Settings.load(options)
     source = str(parsed.file.resolve()) if parsed.file.is_file() else topics
@@ -57,14 +63,35 @@ async def _work_through(topics: list[str], bookmark: Bookmark, parsed: argparse.
         with progress.shown():
             is_whole = await run_jobs(jobs, runner, at_once, progress.end, write)
     if not is_whole:
-        raise Interrupted(f"Interrupted after {progress.ended} of {len(jobs)} topics. The same command goes on.")
+        meanwhile = " Meanwhile the workers finish those that were submitted." * bool(parsed.temporal)
+        raise Interrupted(
+            f"Interrupted after {progress.ended} of {len(jobs)} topics. The same command goes on.{meanwhile}"
+        )
     bookmark.discard()
     return FAILED if progress.failed else DONE
 
 
 def _open_runner(parsed: argparse.Namespace, progress: BatchProgress) -> AbstractAsyncContextManager[Runner]:
+    if parsed.temporal:
+        return _open_submitter(parsed, progress)
     # The steps of runs that overlap would be noise.
     return open_researcher(parsed, progress=run_progress_of(parsed) if parsed.plan else None)
+
+
+@asynccontextmanager
+async def _open_submitter(parsed: argparse.Namespace, progress: BatchProgress) -> AsyncIterator[Runner]:
+    from footnoted.batch.temporal.connection import connect
+    from footnoted.batch.temporal.ordering import Orders
+    from footnoted.batch.temporal.submitting import submitting
+
+    options = run_options(parsed)
+    orders = Orders(options, Settings.load(options))
+    connection = await connect(parsed.temporal, parsed.namespace, parsed.task_queue)
+    if orders.terms.model is None and not parsed.quiet:
+        tell("No model is named, so each worker uses its own, if it has one. To rule that out, add --model none.")
+    async with submitting(connection, orders, progress.tell) as submitter:
+        with interruptible(submitter):
+            yield submitter
 
 
 def _entry(brief: Brief, number: int, format: str) -> str:

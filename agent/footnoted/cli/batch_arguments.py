@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-AT_ONCE, SUBMITTED_AT_ONCE = 4, 1000
+from footnoted.batch.temporal import USUAL_QUEUE
+
+AT_ONCE, SUBMITTED_AT_ONCE = 4, 200
 
 
 def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,9 +15,25 @@ def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="one topic a line; - reads standard input")
-    add("--concurrency", type=at_least_one, metavar="N", help=f"how many topics run at once (default: {AT_ONCE})")
+    at_once = f"how many topics run at once (default: {AT_ONCE}; {SUBMITTED_AT_ONCE} are submitted with --temporal)"
+    add("--concurrency", type=at_least_one, metavar="N", help=at_once)
     add("--restart", action="store_true", help="start anew, even if this batch was interrupted")
-    add("--temporal", metavar="ADDRESS", help="hand the topics to `research worker` processes, through Temporal")
+    add("--temporal", type=address, metavar="ADDRESS", help="hand the topics to `research worker`, through Temporal")
+    add_queue_arguments(parser)
+
+
+def add_queue_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--namespace", metavar="NAME", help="in Temporal (default: TEMPORAL_NAMESPACE, or default)")
+    parser.add_argument(
+        "--task-queue", metavar="NAME", help=f"in Temporal (default: TEMPORAL_TASK_QUEUE, or {USUAL_QUEUE})"
+    )
+
+
+def address(text: str) -> str:
+    """An empty one, as from an unset variable, must not pass for none."""
+    if not text.strip():
+        raise argparse.ArgumentTypeError("give the Temporal server's HOST:PORT")
+    return text.strip()
 
 
 def at_least_one(text: str) -> int:

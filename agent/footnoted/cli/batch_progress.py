@@ -41,9 +41,11 @@ class BatchProgress:
     @contextmanager
     def lifted(self) -> Iterator[None]:
         """For text on the same screen."""
+        was_shown = self._bar.live.is_started
         self._bar.stop()
         yield
-        self._bar.start()
+        if was_shown:
+            self._bar.start()
 
     def tell(self, message: str) -> None:
         with self.lifted():

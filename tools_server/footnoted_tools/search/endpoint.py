@@ -18,7 +18,7 @@ import httpx
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.redaction import SHORTEST_SECRET, redacted
 from footnoted_tools.web.client import HttpClient, Reply
-from footnoted_tools.web.pacing import retry_after
+from footnoted_tools.web.pacing import retry_after, sharers
 
 SEARCH_SECONDS = 12.0
 TURN_SECONDS = 15.0
@@ -133,6 +133,7 @@ class Endpoint:
     @asynccontextmanager
     async def _turn(self, give_up: float) -> AsyncIterator[None]:
         spacing = max(self._spacing, self._slowed_spacing if time.monotonic() < self._slowed_until else 0)
+        spacing *= sharers()
         if not spacing:
             yield
             return

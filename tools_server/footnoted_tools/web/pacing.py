@@ -4,7 +4,9 @@ import asyncio
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -19,6 +21,21 @@ _LONGEST_HOLD = 24 * 3600
 # A queue changes while a request sleeps: one ahead of it is cancelled, or the host asks for a pause.
 _LOOK_AGAIN = 0.25
 _REMEMBERED_HOSTS = 1000
+_count_sharers: ContextVar[Callable[[], int]] = ContextVar("count_sharers", default=lambda: 1)
+
+
+@contextmanager
+def sharing_the_pace(count: Callable[[], int]) -> Iterator[None]:
+    """Tasks that begin in here keep to their part of each pace, since `count` processes ask the same hosts."""
+    token = _count_sharers.set(count)
+    try:
+        yield
+    finally:
+        _count_sharers.reset(token)
+
+
+def sharers() -> int:
+    return _count_sharers.get()()
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,9 @@ class Pace:
     sustained: float = 0
     burst: int = 0
     """A host that has been left alone gets this many requests ahead of one every `sustained` seconds."""
+
+    def shared(self, among: int) -> "Pace":
+        return Pace(self.spacing * among, self.sustained * among, self.burst // among)
 
 
 # One question's few pages of a site come quickly; a crawl or a batch settles at four a second.
@@ -71,10 +91,11 @@ class _Host:
 
     def due(self, turn: _Turn, pace: Pace, now: float) -> float:
         last_request, last_page, paid_off = self.last_request, self.last_page, self.paid_off
+        pace = pace.shared(among := sharers())
         # A redirect that is being followed does not wait behind whole Crawl-delays.
         for ahead in sorted(self.queue, key=lambda queued: queued.crawl_delay > 0):
             spaced = max(last_request + pace.spacing, paid_off - pace.burst * pace.sustained)
-            last_request = max(now, self.held_until, spaced, last_page + ahead.crawl_delay)
+            last_request = max(now, self.held_until, spaced, last_page + ahead.crawl_delay * among)
             paid_off = max(paid_off, last_request) + pace.sustained
             if ahead is turn:
                 break
@@ -125,7 +146,7 @@ class PacedClient:
                 budget.queue_until(due)
                 await asyncio.sleep(min(due - now, _LOOK_AGAIN))
             host.note_request(turn)
-            host.paid_off = max(host.paid_off, now) + self._pace.sustained
+            host.paid_off = max(host.paid_off, now) + self._pace.sustained * sharers()
         finally:
             host.queue.remove(turn)
 
@@ -146,6 +167,7 @@ class PacedClient:
             if turn.crawl_delay > spacing
             else f"Requests to {host_of(url)} go {spacing:g} s apart"
         )
+        rule += f", counted over {sharers()} workers" * (sharers() > 1)
         return ToolFailure(
             "UPSTREAM_TIMEOUT",
             f"{rule}, and this one's turn is {math.ceil(wait)} s away. Try again then, or raise "

@@ -1,0 +1,18 @@
+"""A batch on other machines: one Temporal workflow a topic, whose activity is the ordinary `Researcher`.
+
+Nothing else imports temporalio, and this file does not, so that it can say when that is missing.
+"""
+
+from importlib.util import find_spec
+
+from footnoted.errors import FootnotedError
+
+USUAL_ADDRESS, USUAL_QUEUE = "localhost:7233", "footnoted"
+
+
+def require_extra() -> None:
+    if find_spec("temporalio") is None:
+        raise FootnotedError(
+            "Workers need the temporal extra, which is not installed. In Footnoted's folder, run: "
+            "pip install '.[temporal]'"
+        )

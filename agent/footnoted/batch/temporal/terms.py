@@ -1,0 +1,68 @@
+"""Whose settings apply: the submitter's choices, with a worker's keys and servers."""
+
+from dataclasses import replace
+
+from footnoted.batch.temporal.messages import Order, Terms
+from footnoted.errors import RunFailed
+from footnoted.options import Options
+from footnoted.rerun import options_of
+from footnoted.settings import Settings
+from footnoted.steering.filters import Filters
+from footnoted_tools.config import Config
+
+
+def terms_of(options: Options, settings: Settings) -> Terms:
+    """A key alone chooses nothing: it may be in the environment for another program."""
+    config = Config.load()
+    has_chosen = config.items("RESEARCH_SEARCH", ",") or settings.tools.searxng_url
+    return Terms(
+        model=options.model or config.text("RESEARCH_MODEL"),
+        providers=[*settings.tools.providers] if has_chosen else None,
+        send_traces=settings.send_traces,
+    )
+
+
+def with_caps(options: Options) -> Options:
+    """The configured caps hold for the workers' model too, though none is set here."""
+    config = Config.load()
+    return replace(
+        options,
+        max_tokens=options.max_tokens or config.count("RESEARCH_MAX_TOKENS"),
+        max_requests=options.max_requests or config.count("RESEARCH_MAX_REQUESTS"),
+    )
+
+
+def settings_for(order: Order, own: Options) -> Settings:
+    """On a worker. It refuses an order that it could fill only through a service that the submitter kept away from."""
+    terms, stored, options = order.terms, order.record.options, options_of(order.record)
+    settings = Settings.load(replace(own, model=terms.model or own.model))
+    model, tools = settings.model, settings.tools
+    if model and stored["own_server"] and not model.base_url:
+        raise RunFailed(
+            "This batch uses a model server of your own, and the worker has none. Set RESEARCH_BASE_URL on each worker."
+        )
+    if options.web and terms.providers is not None:
+        if lacking := [name for name in terms.providers if name not in tools.providers]:
+            raise RunFailed(
+                f"This batch searches with {', '.join(lacking)}, and the worker with {', '.join(tools.providers)}. "
+                "Set RESEARCH_SEARCH or SEARXNG_URL on each worker as it is on the submitter."
+            )
+        tools = replace(tools, providers=tuple(terms.providers))
+    if model:
+        model = replace(
+            model,
+            max_tokens=_lower(model.max_tokens, options.max_tokens),
+            max_requests=_lower(model.max_requests, options.max_requests),
+        )
+    return replace(
+        settings,
+        tools=tools,
+        model=model,
+        filters=Filters.of(options),
+        send_traces=settings.send_traces and terms.send_traces,
+        second_judge=settings.second_judge or stored["second_judge"],
+    )
+
+
+def _lower(*caps: int | None) -> int | None:
+    return min(filter(None, caps), default=None)
