@@ -1,7 +1,10 @@
 """A brief with its source texts in one zip file, so that it can be checked anywhere."""
 
+import os
+import secrets
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +12,7 @@ from pydantic import ValidationError
 
 from footnoted.brief import Brief
 from footnoted.errors import FootnotedError
-from footnoted_tools.store import text_hash
+from footnoted_tools.store import names_newer_version, text_hash
 
 MAX_INFLATED_BYTES = 128 * 2**20
 MAX_FILES = 2000
@@ -34,14 +37,19 @@ def write_bundle(bundle: Bundle, path: Path) -> None:
         raise FootnotedError(
             f"The sources pass the limit of {MAX_INFLATED_BYTES >> 20} MiB. Run it with a lower --depth."
         )
-    scratch = path.with_name(f".{path.name}.new")
+    # A pipe or a device is written to, and not replaced.
+    is_stream = os.path.exists(path) and not os.path.isfile(path)
+    scratch = path if is_stream else path.with_name(f".{secrets.token_hex(4)}.zip.new")
     try:
         with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, content in files.items():
                 archive.writestr(name, content)
-        scratch.replace(path)
+        if not is_stream:
+            scratch.replace(path)
     except OSError as error:
-        scratch.unlink(missing_ok=True)
+        if not is_stream:
+            with suppress(OSError):
+                scratch.unlink()
         raise FootnotedError(f"Cannot write to {path} ({error.strerror}). Name another file with -o.") from error
 
 
@@ -68,7 +76,7 @@ def read_bundle(path: Path) -> Bundle:
             )
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"]))
-        if field == "schema_version":
+        if names_newer_version(error):
             raise FootnotedError(f"{path} is from a newer release. Upgrade Footnoted.") from error
         raise FootnotedError(
             f"The {_BRIEF} in {path} is not a brief{f' (see {field})' * bool(field)}. {_ADVICE}"

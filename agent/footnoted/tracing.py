@@ -12,11 +12,11 @@ import logfire
 from opentelemetry import context as otel_context
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 
-from footnoted.runs import trace_path
+from footnoted.json_lines import is_newer
+from footnoted.runs import TRACE_VERSION, trace_path
 from footnoted.settings import Settings
 from footnoted_tools.errors import SettingsError
 
-FORMAT_VERSION = 1
 # Logfire adds an exporter for each of these that is set, whatever it is told.
 _EXPORT_VARIABLES = tuple(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT" for kind in ("", "TRACES_", "METRICS_", "LOGS_"))
 
@@ -63,9 +63,9 @@ class Tracer:
         trace_id = 0
         try:
             with self.logfire.span("research", run_id=run_id, topic=topic) as span:
-                if span.context:
+                if span.context and not is_newer(path := trace_path(self._home, run_id), TRACE_VERSION):
                     trace_id = span.context.trace_id
-                    self._files.paths[trace_id] = path = trace_path(self._home, run_id)
+                    self._files.paths[trace_id] = path
                     # A resumed run goes through every step again.
                     with suppress(OSError):
                         path.unlink()
@@ -96,7 +96,7 @@ def _as_row(span: ReadableSpan) -> dict[str, Any]:
     start, end = span.start_time or 0, span.end_time or 0
     attributes = span.attributes or {}
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": TRACE_VERSION,
         "name": attributes.get("logfire.msg", span.name),
         "span": f"{span.context.span_id:016x}" if span.context else None,
         "parent": f"{span.parent.span_id:016x}" if span.parent else None,

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from footnoted_tools.errors import StoreError
-from footnoted_tools.store import open_database
+from footnoted_tools.store import open_database, read_database
 
 FIRST = ["CREATE TABLE things (name TEXT)", "INSERT INTO things VALUES ('seed')"]
 SECOND = ["ALTER TABLE things ADD COLUMN size INTEGER DEFAULT 3"]
@@ -55,6 +55,25 @@ def test_work_that_fails_is_rolled_back(path):
 
     with pytest.raises(KeyError):
         fail_halfway()
+    assert contents(path, [FIRST]) == (1, [("seed",)])
+
+
+def test_reading_makes_no_file(path):
+    with read_database(path, [FIRST]) as database:
+        assert database.execute("SELECT * FROM things").fetchall() == [("seed",)]
+    assert not path.parent.exists()
+
+
+def test_the_journal_of_a_file_that_was_moved_away_is_not_played_into_the_next(path):
+    journal = path.with_name("things.db-journal")
+    with open_database(path, [FIRST]) as database:
+        database.execute("PRAGMA synchronous = OFF")
+        database.execute("INSERT INTO things VALUES ('kept')")
+        database.commit()
+        database.execute("DELETE FROM things")
+        left = journal.read_bytes()
+    path.unlink()
+    journal.write_bytes(left)
     assert contents(path, [FIRST]) == (1, [("seed",)])
 
 

@@ -4,22 +4,23 @@ import json
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
-from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
-from footnoted_tools.errors import StoreError
-from footnoted_tools.store import text_hash
+from footnoted.locks import Held, holding
+from footnoted_tools.store import NewerFormat, names_newer_version, text_hash
 
-_FORMAT_VERSION = 1
+# Long enough for a `research store prune` that looks at the lock to have let go of it.
+_WAIT_SECONDS = 0.2
 
 
 class _Stored(BaseModel):
-    format_version: int = _FORMAT_VERSION
+    format_version: Literal[1] = 1
     seed: str = Field(default_factory=lambda: secrets.token_hex(16))
     started_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
@@ -53,34 +54,22 @@ class Bookmark:
 @contextmanager
 def open_bookmark(home: Path, identity: object, *, restart: bool) -> Iterator[Bookmark]:
     """Batches with the same `identity` are one, unless they run at the same time."""
-    path, lock = _claim(home / "batches", text_hash(json.dumps(identity, sort_keys=True))[:20])
-    try:
+    name = text_hash(json.dumps(identity, sort_keys=True))[:20]
+    with ExitStack() as held:
+        for slot in count(1):
+            path = home / "batches" / f"{name}-{slot}.json"
+            with suppress(Held):
+                held.enter_context(holding(path.with_suffix(".lock"), _WAIT_SECONDS))
+                break
         yield Bookmark(path, restart=restart)
-    finally:
-        lock.release()
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
-
-
-def _claim(folder: Path, name: str) -> tuple[Path, BaseFileLock]:
-    slots = count(1)
-    while True:
-        path = folder / f"{name}-{next(slots)}.json"
-        lock = FileLock(path.with_suffix(".lock"), thread_local=False)
-        with suppress(OSError):
-            folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            try:
-                lock.acquire(timeout=0)
-            except Timeout:
-                continue
-        return path, lock
 
 
 def _read(path: Path) -> _Stored | None:
     try:
-        stored = _Stored.model_validate_json(path.read_bytes())
-    except (OSError, ValidationError):
+        return _Stored.model_validate_json(path.read_bytes())
+    except OSError:
         return None
-    if stored.format_version > _FORMAT_VERSION:
-        raise StoreError(f"This batch was begun by a newer release ({path}). Upgrade Footnoted.")
-    return stored
+    except ValidationError as error:
+        if names_newer_version(error):
+            raise NewerFormat(f"This batch was begun by a newer release ({path}). Upgrade Footnoted.") from error
+        return None

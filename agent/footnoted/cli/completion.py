@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from footnoted.cli.arguments import COMMANDS, parser_of
+from footnoted.cli.store_arguments import ACTIONS
 from footnoted.errors import FootnotedError
 from footnoted.render.text import one_line
 
@@ -73,8 +74,16 @@ def complete(typed: Sequence[str]) -> str:
         return _words({option: action.help or "" for option, action in options.items()}, current)
     if not before:
         return _words({command: parser_of(command).description or "" for command in COMMANDS}, current)
+    if before[0] == "store":
+        return _of_store(before, current)
     positional = next((action for action in actions if not action.option_strings), None)
     return _values(positional, current) if positional else _words({}, current)
+
+
+def _of_store(before: Sequence[str], current: str) -> str:
+    if "delete" in before:
+        return _words({key: topic for key, topic in _stored_runs(current).items() if key not in before}, current)
+    return _words({} if ACTIONS.keys() & before else ACTIONS, current)
 
 
 def _split_at_equals(typed: Sequence[str]) -> list[str]:

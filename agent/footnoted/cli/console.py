@@ -1,10 +1,12 @@
 """Results go to stdout or a file; progress and errors go to stderr."""
 
 import argparse
+import errno
 import io
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -12,10 +14,17 @@ from footnoted.errors import FootnotedError, Interrupted, UsageError
 from footnoted.render.text import printable
 
 DONE, FAILED, WRONG_USAGE, ANSWER_IS_NO, INTERRUPTED = 0, 1, 2, 3, 130
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
 def tell(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    try:
+        print(printable(message), file=sys.stderr, flush=True)
+    except OSError as error:
+        # A log on a full disk must not cost the result.
+        if error.errno not in _NO_ROOM:
+            raise
+        _give_up(sys.stderr)
 
 
 def is_screen(stream: TextIO | None) -> bool:
@@ -47,7 +56,10 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
         # Quotes come in every script, and a pipe on Windows defaults to a code page.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        return command()
+        code = command()
+        if sys.stdout is not None and not sys.stdout.closed:
+            sys.stdout.flush()
+        return code
     except FootnotedError as error:
         tell(f"{program}: {error}")
         return (
@@ -57,9 +69,17 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
         tell(f"{program}: Interrupted.")
         return INTERRUPTED
     except BrokenPipeError:
-        # The reader has gone, as with `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # The reader has gone, as with `| head`.
+        _give_up(sys.stdout)
         return DONE
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        _give_up(sys.stdout)
+        tell(
+            f"{program}: Cannot write {error.filename or 'the output'} ({error.strerror}). Make room, and run it again."
+        )
+        return FAILED
 
 
 class Output:
@@ -77,14 +97,52 @@ class Output:
 
     def write(self, text: str) -> None:
         if self._path is None:
-            print(text, end="", flush=True)
+            _print(text)
             return
         try:
-            with self._path.open("a" if self._started else "w", encoding="utf-8", errors="replace") as file:
-                file.write(text)
+            _put(self._path, text, replacing=not self._started)
         except OSError as error:
-            print(text, end="", flush=True)
+            _print(text)
             raise FootnotedError(
                 f"Cannot write to {self._path} ({error.strerror}), so the result was printed instead."
             ) from error
         self._started = True
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        if error.errno not in _NO_ROOM:
+            raise
+        _give_up(sys.stdout)
+        # The store may be on the same disk, and then this is the only copy.
+        for line in text.splitlines():
+            tell(line)
+        raise FootnotedError(
+            f"Cannot write to standard output ({error.strerror}), so the result went to standard error instead."
+        ) from error
+
+
+def _put(path: Path, text: str, *, replacing: bool) -> None:
+    """The text is appended first, so that a disk with no room for it leaves the file as it was."""
+    size = path.stat().st_size if path.is_file() else None
+    is_new = not os.path.lexists(path)
+    try:
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(text)
+    except OSError:
+        with suppress(OSError):
+            if is_new:
+                path.unlink()
+            elif size is not None:
+                os.truncate(path, size)
+        raise
+    if replacing and size:
+        path.write_text(text, encoding="utf-8", errors="replace")
+
+
+def _give_up(stream: TextIO) -> None:
+    """Python would complain again when it flushes the stream at exit."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())

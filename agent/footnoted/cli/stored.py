@@ -12,7 +12,7 @@ from footnoted.errors import RunFailed
 from footnoted.record import RunRecord
 from footnoted.render.html import render_html
 from footnoted.render.markdown import render_markdown
-from footnoted.runs import RunNotFound, RunSummary, open_store
+from footnoted.runs import RunNotFound, RunSummary, damage_in, open_store
 from footnoted_tools.errors import StoreError
 
 
@@ -29,7 +29,10 @@ def runs(parsed: argparse.Namespace) -> int:
 
 def show(parsed: argparse.Namespace) -> int:
     output = Output(parsed.output)
-    return print_brief(stored_brief(parsed.run_id)[0], parsed.format, output)
+    brief, record = stored_brief(parsed.run_id)
+    if damage := damage_in(record):
+        tell(f"warning: {damage}")
+    return print_brief(brief, parsed.format, output)
 
 
 def stored_brief(run_id: str) -> tuple[Brief, RunRecord]:
@@ -66,6 +69,6 @@ def stored_texts(brief: Brief) -> dict[str, str]:
 
 
 def _line(summary: RunSummary) -> str:
-    started = datetime.fromisoformat(summary.started_at).astimezone()
+    started = f"{datetime.fromisoformat(summary.started_at).astimezone():%Y-%m-%d %H:%M}" if summary.started_at else "-"
     topic = textwrap.shorten(summary.topic, 70, placeholder="…") if " " in summary.topic[:70] else summary.topic[:70]
-    return f"{summary.run_id}  {started:%Y-%m-%d %H:%M}  {summary.status:<11}  {summary.mode or '-':<7}  {topic}\n"
+    return f"{summary.run_id}  {started:<16}  {summary.status:<11}  {summary.mode or '-':<7}  {topic}\n"

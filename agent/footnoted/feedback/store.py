@@ -10,7 +10,14 @@ from pydantic import ValidationError
 
 from footnoted.feedback.correction import Correction
 from footnoted_tools.errors import FootnotedError, StoreError
-from footnoted_tools.store import open_database, store_errors
+from footnoted_tools.store import (
+    NewerFormat,
+    names_newer_version,
+    open_database,
+    read_database,
+    require_sound,
+    store_errors,
+)
 
 _MIGRATIONS = [("CREATE TABLE corrections (id TEXT PRIMARY KEY, record TEXT NOT NULL)",)]
 _PREFIX = "fb_"
@@ -24,7 +31,6 @@ class FeedbackStore:
         """All or none. One that is given again keeps its id, and takes the new reason."""
         saved = []
         with self._open() as database:
-            database.execute("BEGIN IMMEDIATE")
             for new in corrections:
                 same = [old for old in self._read(database) if _identity(old) == _identity(new)]
                 kept = {"id": same[0].id, "reason": new.reason or same[0].reason} if same else {}
@@ -37,10 +43,17 @@ class FeedbackStore:
 
     def corrections(self) -> list[Correction]:
         """Oldest first."""
-        if not self._exists():
-            return []
-        with self._open() as database:
+        with self._errors(), read_database(self.path, _MIGRATIONS) as database:
             return self._read(database)
+
+    def problems(self) -> list[str]:
+        try:
+            with self._errors(), read_database(self.path, _MIGRATIONS) as database:
+                require_sound(database, thorough=True)
+                self._read(database)
+        except StoreError as error:
+            return [str(error)]
+        return []
 
     def remove(self, ids: Sequence[str]) -> list[str]:
         """All or none, each by its id or an unambiguous start of it."""
@@ -63,15 +76,17 @@ class FeedbackStore:
             try:
                 found.append(Correction.model_validate_json(record))
             except ValidationError as error:
-                raise StoreError(
-                    f"Correction {correction_id} in {self.path} is damaged, or from a newer release. "
-                    f"Upgrade Footnoted, or run: research feedback remove {correction_id}"
-                ) from error
+                where = f"Correction {correction_id} in {self.path}"
+                if names_newer_version(error):
+                    raise NewerFormat(f"{where} is from a newer release. Upgrade Footnoted.") from error
+                raise StoreError(f"{where} is damaged. Run: research feedback remove {correction_id}") from error
         return found
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        with self._errors(), open_database(self.path, _MIGRATIONS, wait=5) as database:
+        with self._errors(), open_database(self.path, _MIGRATIONS) as database:
+            database.execute("BEGIN IMMEDIATE")
+            require_sound(database)
             yield database
 
     def _errors(self) -> AbstractContextManager[None]:

@@ -65,7 +65,9 @@ def test_script_completes_in_its_shell(shell, script, tmp_path):
     assert done.stdout.split()[0] == "--trace"
 
 
-@pytest.mark.parametrize(("word", "also_banned"), [("--help", {"pydantic", "asyncio"}), ("runs", set())])
+@pytest.mark.parametrize(
+    ("word", "also_banned"), [("--help", {"pydantic", "asyncio"}), ("runs", set()), ("store", set())]
+)
 def test_quick_commands_import_nothing_heavy(word, also_banned, monkeypatch):
     monkeypatch.delenv("PYDANTIC_DISABLE_PLUGINS", raising=False)
     command = [sys.executable, "-X", "importtime", "-m", "footnoted", word]

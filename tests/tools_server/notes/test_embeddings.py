@@ -105,7 +105,6 @@ async def test_passage_without_a_vector_ranks_as_it_will_with_one(search, cli, n
     [
         (None, 40),
         ("DROP TABLE vectors", 40),
-        ("PRAGMA user_version = 99", 40),
         ("UPDATE vectors SET record = zeroblob(388) WHERE rowid <= 9", 9),
     ],
 )
@@ -120,6 +119,36 @@ async def test_damaged_store_is_made_again(search, cli, notes, home, damage, los
         path.write_bytes(b"rubbish" * 1000)
     assert names(await search("car")) == ["garage.md"]
     assert f" {lost} of them new" in cli("index", notes).out
+    assert names(await search()) == ["garage.md"]
+
+
+async def test_a_newer_store_is_left_alone(search, cli, notes, home):
+    cli("index", notes)
+    shutil.rmtree(home / "indexes")
+    with closing(sqlite3.connect(path := VectorStore(home).path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    before, found, refused = path.read_bytes(), await search("car"), cli("index", notes)
+    assert (names(found), refused.code) == (["garage.md"], 1)
+    assert all("Upgrade Footnoted" in said for said in (found["limitations"][0], refused.err))
+    assert "Left alone" in cli("store", "prune", "--all", "--embeddings").out
+    assert path.read_bytes() == before
+
+
+async def test_embeddings_are_pruned_only_when_asked_and_unused(search, cli, notes, home):
+    def pruned(*options):
+        return cli("store", "prune", *options, "--format", "json").json["embeddings"]
+
+    cli("index", notes)
+    assert pruned("--all", "--embeddings", "--dry-run") == 40
+    assert pruned("--all") == 0
+    assert " 0 of them new" in cli("index", notes).out
+    write(notes, {"garage.md": "# Garage\n\nThe car is blue."})
+    cli("index", notes)
+    (newer := home / "indexes/v99-notes").mkdir()
+    assert pruned("--embeddings") == 0
+    newer.rmdir()
+    assert pruned("--embeddings") == 1
+    assert " 0 of them new" in cli("index", notes).out
     assert names(await search()) == ["garage.md"]
 
 

@@ -167,7 +167,12 @@ DAMAGE = {
     "overwritten": ("notes.db", lambda path: path.write_bytes(b"junk" * 999)),
     "cut short": ("notes.db", lambda path: os.truncate(path, 5000)),
     "table lost": ("notes.db", run_sql("DROP TABLE passages")),
-    "wrong version": ("notes.db", run_sql("PRAGMA user_version = 77")),
+    "emptied": ("notes.db", lambda path: path.write_bytes(b"")),
+    "not UTF-8": ("notes.db", run_sql("UPDATE notes SET title = CAST(x'ff' AS TEXT)")),
+    "arrays zeroed": (
+        "data*.npy",
+        lambda path: path.write_bytes(path.read_bytes()[:128].ljust(path.stat().st_size, b"\0")),
+    ),
     "bad text": ("notes.db", run_sql("UPDATE notes SET text = x'00'")),
     "arrays emptied": ("*.npy", lambda path: path.write_bytes(b"")),
     "arrays cut short": ("*.npy", lambda path: os.truncate(path, 130)),
@@ -185,6 +190,23 @@ async def test_a_damaged_index_is_rebuilt_in_place(tools, notes, home, reads, ki
     reads.clear()
     assert await texts(tools(notes=(notes,)), "moon") == ["The moon pulls."]
     assert reads == []
+
+
+async def test_a_newer_index_is_left_alone(tools, notes, home):
+    await texts(tools(notes=(notes,)), "moon")
+    run_sql("PRAGMA user_version = 77")(path := next(home.rglob("notes.db")))
+    before = path.read_bytes()
+    assert await texts(tools(notes=(notes,)), "moon") == ["The moon pulls."]
+    assert path.read_bytes() == before
+
+
+async def test_an_index_that_is_pruned_between_two_searches_of_a_run_is_not_taken_as_empty(tools, notes, home, cli):
+    server = tools(notes=(notes,))
+    await texts(server, "moon")
+    assert cli("store", "prune", "--all", "--format", "json").json["indexes"] == 1
+    found = await server.services.notes.search("moon", 5, refresh=False)
+    assert [hit.text for hit in found.results] == ["The moon pulls."]
+    assert list(home.rglob("notes.db"))
 
 
 @pytest.mark.parametrize("whole_folder", [False, True])

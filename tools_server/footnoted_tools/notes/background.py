@@ -67,6 +67,8 @@ class BackgroundEmbedder:
             pass
         except StoreError as error:
             return str(error)
+        except OSError as error:
+            return f"The index cannot be written ({error.strerror}). Set RESEARCH_HOME to a writable folder with room."
         except Exception:
             logger.info("Embedding failed", exc_info=True)
             return "Making the embeddings failed. To see why, run: research index DIR"
@@ -87,6 +89,14 @@ class BackgroundEmbedder:
                 pause(_PAUSE_SECONDS)
             return model.embed(text)
 
+        def embed_all() -> None:
+            positions = unembedded(ranker, self._store)
+            for _ in embed_passages(index, ranker, positions, self._store, lambda texts: list(map(embed, texts))):
+                pause(0)
+
+        if index.folder is None:
+            embed_all()
+            return
         # Each window of an editor starts a server. One of them does the work, and another takes over if it ends.
         turn = FileLock(index.folder / "embedding.lock")
         while not turn.is_locked:
@@ -95,8 +105,6 @@ class BackgroundEmbedder:
             if not turn.is_locked:
                 pause(5 * _PAUSE_SECONDS)
         try:
-            positions = unembedded(ranker, self._store)
-            for _ in embed_passages(index, ranker, positions, self._store, lambda texts: list(map(embed, texts))):
-                pause(0)
+            embed_all()
         finally:
             turn.release()

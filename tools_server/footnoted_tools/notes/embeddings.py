@@ -48,7 +48,7 @@ def embed_passages(
 class Matrix:
     """The vector of each passage of one ranker. It is saved beside the index, so a later process only maps it."""
 
-    def __init__(self, folder: Path, ranker: Ranker, store: VectorStore) -> None:
+    def __init__(self, folder: Path | None, ranker: Ranker, store: VectorStore) -> None:
         self.ranker = ranker
         self._folder, self._store = folder, store
         self._name = f"vectors-{VERSION}-{ranker.fingerprint}"
@@ -83,7 +83,7 @@ class Matrix:
         self._seen = stamp
 
     def _load(self) -> Array | None:
-        for path in self._folder.glob(f"{self._name}-*"):
+        for path in self._folder.glob(f"{self._name}-*") if self._folder else ():
             try:
                 # Copy on write: vectors that come later are filled in, and the file stays as it is.
                 records = np.asarray(np.memmap(path, RECORD, "c", shape=len(self.ranker.keys)))
@@ -95,6 +95,8 @@ class Matrix:
 
     def _save(self, records: Array) -> None:
         """Only spares memory, and the next process the work."""
+        if self._folder is None:
+            return
         target = self._folder / self._file_name(records)
         with suppress(OSError), tempfile.TemporaryDirectory(dir=self._folder) as scratch:
             records.tofile(Path(scratch, "vectors"))

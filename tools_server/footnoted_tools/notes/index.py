@@ -1,20 +1,23 @@
 """The index of a set of notes folders: texts and passages in SQLite, and BM25 arrays beside them.
 
-It is derived from the files alone, so a damaged one is thrown away and a new format gets a new folder.
+It is derived from the files alone, so a damaged one is thrown away and a new format gets a new folder. Another process
+may do that, or prune it, at any moment.
 """
 
 import hashlib
 import json
 import logging
 import os
+import secrets
 import shutil
 import sqlite3
 import tempfile
 import threading
 import time
+import weakref
 import zlib
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +30,7 @@ from footnoted_tools.notes.reader import BackgroundReader, Outcome
 from footnoted_tools.ranking.bm25 import Bm25, passage_terms
 from footnoted_tools.reading.files import read_note
 from footnoted_tools.reading.passages import split_passages
-from footnoted_tools.store import open_database, text_hash
+from footnoted_tools.store import migrate, open_database, text_hash
 
 # Raise this with any change to reading, passages or terms.
 FORMAT_VERSION = 4
@@ -55,12 +58,17 @@ _INSTANT_SECONDS = 0.1
 _READ_CHARS = 2000
 _CONTEXT_CHARS = 400
 _KEY_BYTES = 16
+_CHECKSUM = "checksum"
 _Rows = tuple[tuple[object, ...], list[tuple[object, ...]]]
 logger = logging.getLogger(__name__)
 
 
 class Abandoned(Exception):
     """The server closed while the index was being brought up to date."""
+
+
+class Replaced(Abandoned):
+    """Another process removed the index, so it no longer holds what the last update put in it."""
 
 
 @dataclass(frozen=True)
@@ -100,15 +108,27 @@ class Ranker:
 
 
 class NotesIndex:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None) -> None:
+        """Without a folder, it is kept in memory."""
         self.folder = folder
+        self._memory = None if folder else sqlite3.connect(":memory:", check_same_thread=False)
+        self._memory_lock = threading.Lock()
+        self._identity: str | None = None
+        if self._memory:
+            migrate(self._memory, [_SCHEMA])
+            weakref.finalize(self, self._memory.close)
         self._ranker: Ranker | None = None
         self._reader = BackgroundReader(_rows)
         self._rests_until: dict[NoteFile, float] = {}
 
     def update(self, files: Sequence[NoteFile], closing: threading.Event) -> dict[str, str | None]:
         """Follow changed files. Returns the names that are missing: why each failed, or None if it is being read."""
+        self._identity = None
         stored, failed = self._state(files)
+        if self.folder:
+            # Pruning goes by this time.
+            with suppress(OSError):
+                os.utime(self.folder)
         # Small files first, so that a run that is cut short has the most to show.
         changed = sorted((file for file in files if file not in stored), key=lambda file: file.size)
         current = set(files)
@@ -200,16 +220,43 @@ class NotesIndex:
             rows = database.execute("SELECT path, title, chars FROM notes").fetchall()
         return {os.fsdecode(path): (title, chars) for path, title, chars in rows}
 
+    def require_known(self) -> None:
+        """Raises `NewerFormat` for one that must be left alone."""
+        with self._open():
+            pass
+
+    def keys(self) -> set[bytes]:
+        """Those of its passages' embeddings."""
+        with self._open() as database:
+            return {row[0] for row in database.execute("SELECT key FROM passages")}
+
     def discard(self) -> None:
         self._ranker = None
-        shutil.rmtree(self.folder, ignore_errors=True)
+        if self.folder:
+            with suppress(OSError):
+                remove_index(self.folder)
 
-    def _open(self) -> AbstractContextManager[sqlite3.Connection]:
-        return open_database(self.folder / "notes.db", [_SCHEMA])
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        if self.folder is None:
+            assert self._memory is not None
+            with self._memory_lock, self._memory:
+                yield self._memory
+            return
+        with open_database(self.folder / "notes.db", [_SCHEMA]) as database:
+            identity = database.execute("SELECT max(name) FROM identity").fetchone()[0]
+            if self._identity not in (None, identity):
+                raise Replaced
+            self._identity = identity
+            yield database
 
     def _load(self, fingerprint: str) -> Ranker | None:
+        if self.folder is None:
+            return None
         saved = self.folder / f"bm25-{fingerprint}"
         try:
+            if (saved / _CHECKSUM).read_text() != _checksum(saved):
+                return None
             keys = np.load(saved / "keys.npy", mmap_mode="r")
             return Ranker(Bm25.load(saved), np.load(saved / "passage_ids.npy").tolist(), keys, fingerprint)
         except Exception:
@@ -227,6 +274,8 @@ class NotesIndex:
             np.array([row[1] for row in rows], f"V{_KEY_BYTES}"),
             fingerprint,
         )
+        if self.folder is None:
+            return ranker
         for outdated in self.folder.glob("bm25-*"):
             shutil.rmtree(outdated, ignore_errors=True)
         # Saving only spares the next process the work, and another process may have got there first.
@@ -235,8 +284,27 @@ class NotesIndex:
             ranker.bm25.save(saved)
             np.save(saved / "passage_ids.npy", np.array(ranker.passage_ids, dtype=np.int64))
             np.save(saved / "keys.npy", ranker.keys)
+            (saved / _CHECKSUM).write_text(_checksum(saved))
             saved.rename(self.folder / f"bm25-{fingerprint}")
         return ranker
+
+
+def remove_index(folder: Path) -> None:
+    """Moved aside first, so that no other process finds half of it."""
+    aside = folder.with_name(f".removed-{secrets.token_hex(4)}")
+    with suppress(FileNotFoundError):
+        folder.rename(aside)
+    shutil.rmtree(aside, ignore_errors=True)
+
+
+def _checksum(folder: Path) -> str:
+    """Arrays with zeros in their middle would load, and rank wrongly."""
+    checksum = 0
+    for path in sorted(set(folder.iterdir()) - {folder / _CHECKSUM}):
+        with path.open("rb") as file:
+            while chunk := file.read(2**20):
+                checksum = zlib.crc32(chunk, checksum)
+    return f"{checksum:08x}"
 
 
 def _rows(file: NoteFile) -> _Rows:

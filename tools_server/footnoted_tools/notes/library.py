@@ -3,7 +3,6 @@
 import json
 import os
 import sqlite3
-import tempfile
 import threading
 import time
 import zlib
@@ -16,18 +15,21 @@ from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.local_models.loading import Progress
 from footnoted_tools.local_models.runtime import someone_waiting
 from footnoted_tools.notes.folders import OTHER, Listing, list_notes, stamp_of
-from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, Ranker, StoredNote, StoredPassage
+from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, Ranker, Replaced, StoredNote, StoredPassage
 from footnoted_tools.notes.saving import save_note
 from footnoted_tools.notes.search import Searcher, SearchModels
 from footnoted_tools.ranking.tokens import key_terms
 from footnoted_tools.reading.files import NOT_A_DOCUMENT
 from footnoted_tools.results import DocEntry, DocHit, DocList, DocResults, Indexed, SavedNote, SkippedFile
-from footnoted_tools.store import text_hash
+from footnoted_tools.store import is_busy, is_damage, text_hash
 from footnoted_tools.threads import in_thread
 
 T = TypeVar("T")
 _LONGEST_HIT = 4000
 _EVER = -1.0
+# A process that discards or prunes the index can spoil two attempts of another.
+_ATTEMPTS_ON_DISK = 3
+_INDEX_FAILURES = (sqlite3.Error, zlib.error, json.JSONDecodeError, UnicodeDecodeError, StoreError, OSError, Replaced)
 _STILL_READING = "It takes long, and is still being read. Ask again later, or raise --timeout."
 
 
@@ -39,7 +41,7 @@ class Library:
         # One index for the whole set, so that scores compare across folders.
         key = text_hash(repr(sorted(map(str, folders))))[:16]
         self._index = NotesIndex(home / "indexes" / f"v{FORMAT_VERSION}-{key}")
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._why_in_memory: Exception | None = None
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._listing = Listing()
@@ -57,11 +59,16 @@ class Library:
         while self._is_reading():
             progress("Waiting for a file that takes long to read")
             ranker = self._locked(self._ranker, time.monotonic())
-        if self._scratch:
+        if isinstance(self._why_in_memory, StoreError):
+            raise self._why_in_memory
+        if self._why_in_memory:
             raise StoreError("The index cannot be kept. Make room in RESEARCH_HOME, or set it to a writable folder.")
         enabled = self._models.embedder.enabled
-        made = self._searcher.embed_all(self._index, ranker, progress, embedded) if enabled else None
-        notes = len(self._index.titles_and_sizes())
+        try:
+            made = self._searcher.embed_all(self._index, ranker, progress, embedded) if enabled else None
+            notes = len(self._index.titles_and_sizes())
+        except Replaced as error:
+            raise StoreError("The index was pruned meanwhile. Run the same command again, to go on.") from error
         return Indexed(notes=notes, passages=len(ranker.passage_ids), embedded=made, **self._report())
 
     async def list(self, start: int, count: int) -> DocList:
@@ -79,8 +86,6 @@ class Library:
 
     def close(self) -> None:
         self._closing.set()
-        if self._scratch:
-            self._scratch.cleanup()
 
     def _required_folders(self) -> Sequence[Path]:
         if not self._folders:
@@ -94,22 +99,20 @@ class Library:
 
     def _locked(self, work: Callable[[float], T], asked_at: float) -> T:
         with someone_waiting(), self._lock:
-            try:
-                return work(asked_at)
-            except (sqlite3.Error, zlib.error, json.JSONDecodeError, StoreError, OSError) as error:
-                self._start_afresh(damaged=_is_damage(error))
-                return work(asked_at)
+            for attempts_left in reversed(range(_ATTEMPTS_ON_DISK)):
+                try:
+                    return work(asked_at)
+                except _INDEX_FAILURES as error:
+                    self._recover(error, may_retry=bool(attempts_left))
+            return work(asked_at)
 
-    def _start_afresh(self, *, damaged: bool) -> None:
+    def _recover(self, error: Exception, *, may_retry: bool) -> None:
         self._listed_at = _EVER
-        if damaged:
+        if not may_retry or is_busy(error) or isinstance(error, StoreError):
+            # The folder is full, read-only, locked or a newer release's. The notes can still be searched.
+            self._index, self._why_in_memory = NotesIndex(None), error
+        elif is_damage(error) and not isinstance(error, Replaced):
             self._index.discard()
-        else:
-            # The data folder is full, read-only or locked. The notes can still be searched, at the cost of time.
-            self._scratch = self._scratch or tempfile.TemporaryDirectory(
-                prefix="footnoted-", ignore_cleanup_errors=True
-            )
-            self._index = NotesIndex(Path(self._scratch.name))
 
     def _refresh(self, asked_at: float) -> None:
         # Calls that arrive together share one look at the folders.
@@ -201,13 +204,6 @@ def _hit(name: str, passage: StoredPassage, score: float) -> DocHit:
         line=passage.line,
         page=bisect_right(note.about["page_starts"], passage.start) or None,
     )
-
-
-def _is_damage(error: Exception) -> bool:
-    """As opposed to a folder that cannot be written. A missing table is an OperationalError too."""
-    if isinstance(error, sqlite3.OperationalError):
-        return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
-    return not isinstance(error, OSError)
 
 
 def _is_current(note: StoredNote) -> bool:

@@ -3,19 +3,19 @@
 import logging
 import sqlite3
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from footnoted_tools.errors import StoreError
 from footnoted_tools.local_models.minilm import EMBEDDER
-from footnoted_tools.store import open_database
+from footnoted_tools.store import compact, is_damage, open_database
 
 T = TypeVar("T")
 # Raise the number with any change to the records, or to how much of a text is read.
-VERSION = f"v1-{EMBEDDER.source.revision[:8]}-{EMBEDDER.source.layout}"
+FORMAT_VERSION = 1
+VERSION = f"v{FORMAT_VERSION}-{EMBEDDER.source.revision[:8]}-{EMBEDDER.source.layout}"
 _SCHEMA = ("CREATE TABLE vectors (key BLOB PRIMARY KEY, record BLOB, checksum INTEGER)",)
-_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 logger = logging.getLogger(__name__)
 
 
@@ -44,6 +44,18 @@ class VectorStore:
         rows = [(key, record, zlib.crc32(key + record)) for key, record in records.items()]
         self._use(lambda database: database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows))
 
+    def keep_only(self, keys: Container[bytes], *, dry_run: bool = False) -> int:
+        """Returns how many others there were."""
+
+        def prune(database: sqlite3.Connection) -> int:
+            unused = [row for row in database.execute("SELECT key FROM vectors").fetchall() if row[0] not in keys]
+            if unused and not dry_run:
+                database.executemany("DELETE FROM vectors WHERE key = ?", unused)
+                compact(database)
+            return len(unused)
+
+        return self._use(prune) if self.path.exists() else 0
+
     def _use(self, work: Callable[[sqlite3.Connection], T]) -> T:
         def attempt() -> T:
             with open_database(self.path, [_SCHEMA], wait=10) as database:
@@ -52,9 +64,8 @@ class VectorStore:
         try:
             try:
                 return attempt()
-            except (sqlite3.Error, StoreError) as error:
-                # The file's name holds its version, so another version inside it is damage too.
-                if isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGE:
+            except sqlite3.Error as error:
+                if not is_damage(error):
                     raise
                 logger.info("%s is damaged, and is made again", self.path, exc_info=True)
                 self.path.unlink(missing_ok=True)

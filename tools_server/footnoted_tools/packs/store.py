@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.packs.models import ExportedPack, PackList, PackRecord, PackSummary
-from footnoted_tools.store import open_database, store_errors
+from footnoted_tools.store import open_database, read_database, require_sound, store_errors, text_hash
 
 _MIGRATIONS = [
     (
@@ -31,7 +31,10 @@ class PackStore:
 
     def check_writable(self) -> None:
         with self._open() as database:
-            database.execute("BEGIN IMMEDIATE")
+            require_sound(database)
+            # A lock alone is granted on a full disk. This is rolled back.
+            database.execute("INSERT OR REPLACE INTO texts VALUES ('', '')")
+            database.rollback()
 
     def save(self, record: PackRecord, texts: Mapping[str, str], terms: Counter[str]) -> bool:
         """All or nothing. False if the stored pack is no longer the revision before this one."""
@@ -82,6 +85,9 @@ class PackStore:
 
     def export(self, pack_id: str) -> ExportedPack:
         record, texts = self.load_with_texts(pack_id)
+        for source in (entry.source for entry in record.entries):
+            if text_hash(str(texts.get(source.sha256))) != source.sha256:
+                raise StoreError(f"The text of {source.url} in the pack {pack_id} is damaged. Build it again.")
         return ExportedPack(**dict(record.as_pack()), texts=texts)
 
     def summaries(self, limit: int = -1) -> PackList:
@@ -101,6 +107,22 @@ class PackStore:
         )
         return {row[0]: row[1] for row in self._query(sql, term)}
 
+    def problems(self) -> list[str]:
+        """Reads everything: each page of the file, and each pack with its texts."""
+        try:
+            with self._errors(), read_database(self.path, _MIGRATIONS) as database:
+                require_sound(database, thorough=True)
+            ids = [row[0] for row in self._query("SELECT pack_id FROM packs")]
+        except StoreError as error:
+            return [str(error)]
+        found = []
+        for pack_id in ids:
+            try:
+                self.export(pack_id)
+            except StoreError as error:
+                found.append(str(error))
+        return found
+
     def _record(self, pack_id: str, rows: list[tuple[Any, ...]]) -> PackRecord:
         if not rows:
             message = f"There is no pack '{pack_id}'. List them with pack_list, or with: research packs"
@@ -111,13 +133,13 @@ class PackStore:
             raise StoreError(f"The pack {pack_id} is damaged. Build it again.") from error
 
     def _query(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
-        if not self.path.exists():
-            return []
-        with self._open() as database:
+        with self._errors(), read_database(self.path, _MIGRATIONS) as database:
             return database.execute(sql, parameters).fetchall()
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        advice = "Try again, or set RESEARCH_HOME to a writable folder with space."
-        with store_errors(self.path, advice), open_database(self.path, _MIGRATIONS, wait=5) as database:
+        with self._errors(), open_database(self.path, _MIGRATIONS) as database:
             yield database
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return store_errors(self.path, "Try again, or set RESEARCH_HOME to a writable folder with space.")

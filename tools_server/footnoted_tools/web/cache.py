@@ -17,7 +17,7 @@ from datetime import datetime
 from pathlib import Path
 
 from footnoted_tools.errors import StoreError
-from footnoted_tools.store import open_database
+from footnoted_tools.store import is_busy, is_damage, open_database, size_of, store_errors
 from footnoted_tools.threads import in_thread
 from footnoted_tools.web.client import Reply, is_pdf
 from footnoted_tools.web.redirects import MAX_REDIRECTS
@@ -120,7 +120,7 @@ class PageCache:
                 if facts and len(body) <= self._max_bytes // 2:
                     database.execute("INSERT INTO copies VALUES (?, ?, ?)", [self._key(copy.url), facts, body])
                     self._note_use(database, [copy])
-            while _bytes_in_use(database) > self._max_bytes:
+            while size_of(database) > self._max_bytes:
                 oldest = database.execute("SELECT key FROM uses ORDER BY used_at LIMIT 1").fetchone()
                 if oldest is None:
                     break
@@ -154,21 +154,39 @@ class PageCache:
                     return
                 except (sqlite3.Error, StoreError, OSError, zlib.error, ValueError, TypeError, KeyError) as error:
                     logger.info("The page cache %s could not be used: %s", self._path, error)
-                    if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                    if is_busy(error):
                         # Or every fetch would wait for the lock in turn.
                         self._resting_until = time.monotonic() + _REST_SECONDS
-                    if not _is_damage(error):
+                    if not is_damage(error):
                         return
-                    for ending in ("-journal", ""):
-                        with suppress(OSError):
-                            Path(f"{self._path}{ending}").unlink()
+                    with suppress(OSError):
+                        _remove(self._path)
 
 
-def _is_damage(error: Exception) -> bool:
-    if isinstance(error, sqlite3.OperationalError):
-        # A missing table, or text that is not UTF-8, as opposed to a lock or a full disk.
-        return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) == sqlite3.SQLITE_ERROR
-    return not isinstance(error, OSError | StoreError)
+def prune_cache(path: Path, unused_since: float, *, dry_run: bool = False) -> int:
+    """Removes the copies that have not been used since then, and returns their number. Fetches may go on meanwhile."""
+    if not path.exists():
+        return 0
+    old, count = "FROM copies WHERE key NOT IN (SELECT key FROM uses WHERE used_at >= ?)", 0
+    with store_errors(path, "Check that it can be written."):
+        try:
+            with open_database(path, [_SCHEMA], shrinking=True) as database:
+                count = database.execute(f"SELECT count(*) {old}", [unused_since]).fetchone()[0]
+                if count and not dry_run:
+                    database.execute(f"DELETE {old}", [unused_since])
+                    database.execute("DELETE FROM uses WHERE used_at < ?", [unused_since])
+        except sqlite3.Error as error:
+            if is_busy(error):
+                raise
+            # It is damaged, or the disk is so full that there is no room for a journal.
+            if not dry_run:
+                _remove(path)
+    return int(count)
+
+
+def _remove(path: Path) -> None:
+    for ending in ("-journal", ""):
+        Path(f"{path}{ending}").unlink(missing_ok=True)
 
 
 def _packed(copy: Copy) -> tuple[str, bytes]:
@@ -185,13 +203,6 @@ def _unpacked(facts: str, body: bytes) -> Copy:
 def _delete(database: sqlite3.Connection, key: str) -> None:
     for table in ("copies", "uses"):
         database.execute(f"DELETE FROM {table} WHERE key = ?", [key])
-
-
-def _bytes_in_use(database: sqlite3.Connection) -> int:
-    pages, free, size = (
-        int(database.execute(f"PRAGMA {name}").fetchone()[0]) for name in ("page_count", "freelist_count", "page_size")
-    )
-    return (pages - free) * size
 
 
 def _seconds(value: str) -> int:

@@ -13,6 +13,7 @@ from footnoted.wording import counted
 from footnoted_tools.local_models.cache import ModelSource, is_ready
 from footnoted_tools.local_models.minilm import EMBEDDER, RERANKER
 from footnoted_tools.local_models.nli import NLI
+from footnoted_tools.packs.store import PackStore
 
 _LITTLE_ROOM_MB = 100
 _LOCAL_MODELS = {"checker": NLI, "reranker": RERANKER.source, "embedder": EMBEDDER.source}
@@ -25,14 +26,16 @@ def check_data_folder(home: Path) -> Finding:
             probe.write(b"probe")
         free = shutil.disk_usage(existing).free // 10**6
         runs = len(RunStore(home).summaries())
+        RunStore(home).require_sound()
         FeedbackStore(home).corrections()
+        PackStore(home).count()
     except OSError as error:
         advice = "Set RESEARCH_HOME to a writable folder with free space."
         return Finding(name, "broken", f"Cannot write to {home} ({error.strerror}). {advice}")
     except FootnotedError as error:
         return Finding(name, "broken", str(error))
     if free < _LITTLE_ROOM_MB:
-        return Finding(name, "warning", f"{home} has only {free} MB free. Make room, or move RESEARCH_HOME.")
+        return Finding(name, "warning", f"{home} has only {free} MB free. Make room, as with: research store prune")
     state = f"holds {counted(runs, 'run')}" if existing == home else "will be made by the first run"
     return Finding(name, "ok", f"{home} {state}. {free / 1000:,.1f} GB are free.")
 

@@ -1,0 +1,1 @@
+"""Looking after the data folder: what it holds, and what may go."""
