@@ -52,6 +52,7 @@ _PARTS: list[tuple[str, str, Counter]] = [
     ("page cache", "cache", _rows("page", "pages.db", "uses")),
     ("notes indexes", "indexes", _files("index", "v*-*")),
     ("embeddings", "embeddings", _rows("passage", "v*.db", "vectors")),
+    ("workers' scratch", "workers", _files("worker", "*.lock")),
     ("eval corpora", "corpora", _files("folder", "*")),
 ]
 

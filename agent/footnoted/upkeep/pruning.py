@@ -22,7 +22,11 @@ def prune(home: Path, *, page_days: float, index_days: float, embeddings: bool, 
     pruner.indexes(_ago(index_days))
     with pruner.attempting(store.path):
         _files_without_a_run(store, pruner, dry_run=dry_run)
-    for lock in [*home.glob("running/*.lock"), *home.glob("batches/*.lock")]:
+    for folder in home.glob("workers/*/"):
+        # A worker takes its lock before it makes its folder.
+        if folder.is_dir() and not is_held(folder.with_suffix(".lock")):
+            pruner.leftovers([folder])
+    for lock in [*home.glob("running/*.lock"), *home.glob("batches/*.lock"), *home.glob("workers/*.lock")]:
         if not is_held(lock):
             # Letting go of it removes it, which is the one safe way.
             with suppress(Held), nullcontext() if dry_run else holding(lock, wait=0):

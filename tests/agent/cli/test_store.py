@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from footnoted.locks import holding
 from footnoted.runs import RunStore
 from tests.samples import FINDING, TOPIC, write_files
 from tests.stores.fixtures import BRIEF, DOSSIER, KILLED, copy_of, files_in, run_sql
@@ -110,17 +111,17 @@ def test_pruning_goes_by_last_use(cli, dam_web, dam_notes, home):
 
 def test_pruning_removes_leftovers_and_nothing_that_is_needed_or_newer(cli, stored):
     newer = {"traces/n.jsonl": '{"format_version": 2}', "running/n.calls": '\n{"format_version": 2}'}
-    write_files(stored, newer | {"indexes/v99-a/notes.db": "x", "traces/live.jsonl": "{}", "mine.txt": "x"})
+    write_files(stored, newer | {"indexes/v99-a/notes.db": "x", "traces/live.jsonl": "{}", "workers/live/a.md": "x"})
     (stored / "cache").mkdir()
     run_sql(stored / "cache/pages.db", "PRAGMA user_version = 99")
     (stored / f"running/{KILLED}.lock").unlink()
     kept = files_in(stored)
     left = ("traces/a.jsonl", "running/a.calls", "running/b.lock", "batches/c.lock", ".new-d", "indexes/v1-e/notes.db")
-    write_files(stored, dict.fromkeys(left, "x"))
+    write_files(stored, dict.fromkeys([*left, "workers/dead/notes.md", "workers/dead.lock"], "x"))
     os.utime(stored / ".new-d", (0, 0))
-    with RunStore(stored).claim("live"):
+    with RunStore(stored).claim("live"), holding(stored / "workers/live.lock", wait=0):
         done = cli("store", "prune", "--all", *JSON).json
-    assert (done["leftovers"], done["indexes"], len(done["left_alone"]), done["failures"]) == (5, 1, 4, [])
+    assert (done["leftovers"], done["indexes"], len(done["left_alone"]), done["failures"]) == (7, 1, 4, [])
     assert files_in(stored) == kept
 
 

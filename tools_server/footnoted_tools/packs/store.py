@@ -58,7 +58,12 @@ class PackStore:
             earlier = database.execute("SELECT sha256 FROM pack_texts WHERE pack_id = ?", (pack_id,)).fetchall()
             database.execute("DELETE FROM pack_texts WHERE pack_id = ?", (pack_id,))
             for sha256 in {entry.source.sha256 for entry in record.entries}:
-                database.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (sha256, texts[sha256]))
+                # One that differs is damaged, and would spoil this pack too.
+                database.execute(
+                    "INSERT INTO texts VALUES (?, ?) ON CONFLICT (sha256) DO UPDATE SET text = excluded.text "
+                    "WHERE text IS NOT excluded.text",
+                    (sha256, texts[sha256]),
+                )
                 database.execute("INSERT INTO pack_texts VALUES (?, ?)", (sha256, pack_id))
             database.executemany(
                 "DELETE FROM texts WHERE sha256 = ? AND sha256 NOT IN (SELECT sha256 FROM pack_texts)", earlier

@@ -17,7 +17,7 @@ from datetime import datetime
 from pathlib import Path
 
 from footnoted_tools.errors import StoreError
-from footnoted_tools.store import is_busy, is_damage, open_database, size_of, store_errors
+from footnoted_tools.store import compact, is_busy, is_damage, open_database, size_of, store_errors
 from footnoted_tools.threads import in_thread
 from footnoted_tools.web.client import Reply, is_pdf
 from footnoted_tools.web.redirects import MAX_REDIRECTS
@@ -175,6 +175,7 @@ def prune_cache(path: Path, unused_since: float, *, dry_run: bool = False) -> in
                 if count and not dry_run:
                     database.execute(f"DELETE {old}", [unused_since])
                     database.execute("DELETE FROM uses WHERE used_at < ?", [unused_since])
+                    compact(database)
         except sqlite3.Error as error:
             if is_busy(error):
                 raise
