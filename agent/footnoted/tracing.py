@@ -50,7 +50,8 @@ class Tracer:
                 distributed_tracing=True,
                 inspect_arguments=False,
                 scrubbing=scrubbing if send else False,
-                config_dir=self._home,
+                # A folder with no settings of Logfire's in it, which unlike the data folder can always be read.
+                config_dir=Path(__file__).parent,
                 data_dir=self._home / "logfire",
                 additional_span_processors=[self._files],
                 advanced=logfire.AdvancedOptions(pending_spans=False),
