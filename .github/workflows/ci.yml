@@ -27,6 +27,8 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: "22"
+      # For the workers' tests.
+      - uses: temporalio/setup-temporal@v0
       - run: git config --global --add safe.directory '*'
       - run: bash .ci/run
       - name: Keep the tested wheel

@@ -8,7 +8,7 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from footnoted.batch.bookmark import Bookmark, open_bookmark
 from footnoted.batch.running import Job, Result, Runner, run_jobs
-from footnoted.batch.temporal import require_extra
+from footnoted.batch.temporal import require_extra, task_queue
 from footnoted.batch.topics import read_topics
 from footnoted.brief import Brief
 from footnoted.cli.arguments import run_options
@@ -24,6 +24,7 @@ from footnoted.render.text import escaped
 from footnoted.rerun import stored_options
 from footnoted.settings import Settings
 from footnoted.steering.review import at_terminal
+from footnoted.wording import counted
 
 
 def batch(parsed: argparse.Namespace) -> int:
@@ -34,12 +35,19 @@ def batch(parsed: argparse.Namespace) -> int:
         )
     if parsed.temporal:
         require_extra()
-    elif parsed.namespace or parsed.task_queue:
-        raise UsageError("--namespace and --task-queue are Temporal's. Add --temporal ADDRESS, or leave them out.")
+    elif parsed.namespace or parsed.task_queue or parsed.cancel:
+        raise UsageError("--namespace, --task-queue and --cancel need --temporal ADDRESS. Add it, or leave them out.")
     topics, output, options = read_topics(parsed.file), Output(parsed.output), run_options(parsed)
     settings = Settings.load(options)
     source = str(parsed.file.resolve()) if parsed.file.is_file() else topics
-    identity = [source, stored_options(options, settings, options.follow_up), parsed.temporal]
+    # On workers, naming no model differs from --model none.
+    place = parsed.temporal and [parsed.temporal, parsed.namespace, task_queue(parsed.task_queue), options.model]
+    identity = [source, stored_options(options, settings, options.follow_up), place]
+    if parsed.temporal and (parsed.cancel or parsed.restart):
+        with open_bookmark(settings.tools.home, identity, restart=False) as bookmark:
+            asyncio.run(_cancel(topics, bookmark, parsed))
+        if parsed.cancel:
+            return DONE
     with open_bookmark(settings.tools.home, identity, restart=parsed.restart) as bookmark:
         if bookmark.begun_at:
             begun = f"{bookmark.begun_at.astimezone():%Y-%m-%d %H:%M}"
@@ -63,7 +71,7 @@ async def _work_through(topics: list[str], bookmark: Bookmark, parsed: argparse.
         with progress.shown():
             is_whole = await run_jobs(jobs, runner, at_once, progress.end, write)
     if not is_whole:
-        meanwhile = " Meanwhile the workers finish those that were submitted." * bool(parsed.temporal)
+        meanwhile = " The workers finish those that were submitted; to stop them, add --cancel." * bool(parsed.temporal)
         raise Interrupted(
             f"Interrupted after {progress.ended} of {len(jobs)} topics. The same command goes on.{meanwhile}"
         )
@@ -92,6 +100,21 @@ async def _open_submitter(parsed: argparse.Namespace, progress: BatchProgress) -
     async with submitting(connection, orders, progress.tell) as submitter:
         with interruptible(submitter):
             yield submitter
+
+
+async def _cancel(topics: list[str], bookmark: Bookmark, parsed: argparse.Namespace) -> None:
+    from footnoted.batch.temporal.connection import connect
+    from footnoted.batch.temporal.submitting import cancel
+
+    if bookmark.begun_at:
+        connection = await connect(parsed.temporal, parsed.namespace, parsed.task_queue)
+        tell(f"Cancelled {counted(await cancel(connection, bookmark.run_ids(topics)), 'topic')} on the workers.")
+        return
+    bookmark.discard()
+    if parsed.cancel:
+        raise FootnotedError(
+            "No interrupted batch has this file and these options. Stop its command first, and add --cancel to that."
+        )
 
 
 def _entry(brief: Brief, number: int, format: str) -> str:

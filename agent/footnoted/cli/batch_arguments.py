@@ -20,6 +20,7 @@ def add_batch_arguments(parser: argparse.ArgumentParser) -> None:
     add("--restart", action="store_true", help="start anew, even if this batch was interrupted")
     add("--temporal", type=address, metavar="ADDRESS", help="hand the topics to `research worker`, through Temporal")
     add_queue_arguments(parser)
+    add("--cancel", action="store_true", help="with --temporal, stop the topics that an interrupted batch submitted")
 
 
 def add_queue_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,11 +3,16 @@
 Nothing else imports temporalio, and this file does not, so that it can say when that is missing.
 """
 
+import os
 from importlib.util import find_spec
 
 from footnoted.errors import FootnotedError
 
 USUAL_ADDRESS, USUAL_QUEUE = "localhost:7233", "footnoted"
+
+
+def task_queue(given: str | None) -> str:
+    return given or os.environ.get("TEMPORAL_TASK_QUEUE") or USUAL_QUEUE
 
 
 def require_extra() -> None:

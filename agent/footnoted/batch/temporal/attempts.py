@@ -28,6 +28,7 @@ from footnoted_tools.threads import in_thread
 
 BEAT_SECONDS = 1
 _PARTING_SECONDS = 5
+_DROPPED = "dropped: it was cancelled, or given to another worker"
 
 
 class Attempts:
@@ -57,14 +58,16 @@ class Attempts:
             record, parcel = await on(self._workshop_loop, self._attempt(Order.of(order), handle))
         except asyncio.CancelledError:
             if not activity.is_worker_shutdown():
-                self._tell(f"{run_id} dropped: it was cancelled, or given to another worker")
+                self._tell(f"{run_id} {_DROPPED}")
                 raise
             await on(self._workshop_loop, self._stop(run_id))
             self._tell(f"{run_id} handed over")
             raise ApplicationError("The worker was stopped.", type=HANDED_OVER, non_retryable=True) from None
         except Exception as error:  # noqa: BLE001
             # Only these words go into the history. A traceback or a cause could hold a key.
-            self._tell(f"{run_id} failed: {(message := self._redact(_explained(error)))}")
+            message = self._redact(_explained(error))
+            has_ended = isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND
+            self._tell(f"{run_id} {_DROPPED}" if has_ended else f"{run_id} failed: {message}")
             raise ApplicationError(message, non_retryable=not isinstance(error, OSError | RPCError)) from None
         finally:
             beating.cancel()

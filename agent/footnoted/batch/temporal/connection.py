@@ -17,7 +17,7 @@ from temporalio.envconfig import ClientConfig
 from temporalio.runtime import LoggingConfig, Runtime, TelemetryConfig, TelemetryFilter
 from temporalio.service import RPCError, RPCStatusCode
 
-from footnoted.batch.temporal import USUAL_ADDRESS, USUAL_QUEUE
+from footnoted.batch.temporal import USUAL_ADDRESS, task_queue
 from footnoted.errors import FootnotedError, UsageError
 
 T = TypeVar("T")
@@ -82,7 +82,7 @@ async def connect(address: str | None, namespace: str | None, queue: str | None)
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
             client = await Client.connect(**config, identity=identity, runtime=quiet)
-            connection = Connection(client, address, queue or os.environ.get("TEMPORAL_TASK_QUEUE") or USUAL_QUEUE)
+            connection = Connection(client, address, task_queue(queue))
             await connection.last_polls()
     except RPCError as error:
         raise FootnotedError(

@@ -1,4 +1,4 @@
-"""What a submitter and its workers tell each other. None of it holds a key, or the address of a service."""
+"""What a submitter and its workers tell each other. None of it holds a key."""
 
 import json
 from collections import defaultdict
@@ -42,7 +42,10 @@ class Terms(BaseModel):
     """What the submitter chose. Where it chose nothing, a worker's own settings apply."""
 
     model: str | None
+    own_server: bool
     providers: list[str] | None
+    gateways: list[str]
+    """The providers that are reached at an address of the user's own."""
     send_traces: bool
 
 

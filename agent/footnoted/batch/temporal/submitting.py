@@ -1,14 +1,14 @@
 """The submitter's side: starts each topic's workflow, waits for it, and stores what comes back."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 
 from temporalio import exceptions
 from temporalio.client import WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
-from temporalio.service import RPCError
+from temporalio.service import RPCError, RPCStatusCode
 
 from footnoted.batch.temporal import parcels, supplies
 from footnoted.batch.temporal.connection import Connection, patiently
@@ -140,6 +140,20 @@ async def submitting(connection: Connection, orders: Orders, tell: Callable[[str
                 await connection.client.get_workflow_handle(depot.workflow_id).terminate(reason="The batch has ended.")
     finally:
         watching.cancel()
+
+
+async def cancel(connection: Connection, run_ids: Sequence[str]) -> int:
+    """Returns how many were still open. It needs no worker."""
+    cancelled = 0
+    # From the last, or the workers would begin each one just before its turn came.
+    for run_id in reversed(run_ids):
+        try:
+            await patiently(partial(connection.client.get_workflow_handle(run_id).terminate, reason="Cancelled."))
+            cancelled += 1
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise RunFailed(f"Temporal answered: {error.message.rstrip('.')}. Check your rights there.") from error
+    return cancelled
 
 
 async def _supply(connection: Connection, orders: Orders, tell: Callable[[str], None]) -> Depot | None:

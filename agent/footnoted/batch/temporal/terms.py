@@ -1,5 +1,6 @@
 """Whose settings apply: the submitter's choices, with a worker's keys and servers."""
 
+import os
 from dataclasses import replace
 
 from footnoted.batch.temporal.messages import Order, Terms
@@ -9,15 +10,19 @@ from footnoted.rerun import options_of
 from footnoted.settings import Settings
 from footnoted.steering.filters import Filters
 from footnoted_tools.config import Config
+from footnoted_tools.errors import SettingsError
 
 
 def terms_of(options: Options, settings: Settings) -> Terms:
     """A key alone chooses nothing: it may be in the environment for another program."""
     config = Config.load()
     has_chosen = config.items("RESEARCH_SEARCH", ",") or settings.tools.searxng_url
+    gateways = [name for name in settings.tools.providers if name in settings.tools.search.urls]
     return Terms(
         model=options.model or config.text("RESEARCH_MODEL"),
-        providers=[*settings.tools.providers] if has_chosen else None,
+        own_server=_has_own_server(settings),
+        providers=[*settings.tools.providers] if has_chosen or gateways else None,
+        gateways=gateways,
         send_traces=settings.send_traces,
     )
 
@@ -35,9 +40,12 @@ def with_caps(options: Options) -> Options:
 def settings_for(order: Order, own: Options) -> Settings:
     """On a worker. It refuses an order that it could fill only through a service that the submitter kept away from."""
     terms, stored, options = order.terms, order.record.options, options_of(order.record)
-    settings = Settings.load(replace(own, model=terms.model or own.model))
+    try:
+        settings = Settings.load(replace(own, model=terms.model or own.model))
+    except SettingsError as error:
+        raise RunFailed(f"On the worker: {error}") from error
     model, tools = settings.model, settings.tools
-    if model and stored["own_server"] and not model.base_url:
+    if model and terms.own_server and not _has_own_server(settings):
         raise RunFailed(
             "This batch uses a model server of your own, and the worker has none. Set RESEARCH_BASE_URL on each worker."
         )
@@ -46,6 +54,10 @@ def settings_for(order: Order, own: Options) -> Settings:
             raise RunFailed(
                 f"This batch searches with {', '.join(lacking)}, and the worker with {', '.join(tools.providers)}. "
                 "Set RESEARCH_SEARCH or SEARXNG_URL on each worker as it is on the submitter."
+            )
+        for name in (name for name in terms.gateways if name not in tools.search.urls):
+            raise RunFailed(
+                f"This batch reaches {name} at an address of your own. Set RESEARCH_{name.upper()}_URL on each worker."
             )
         tools = replace(tools, providers=tuple(terms.providers))
     if model:
@@ -62,6 +74,10 @@ def settings_for(order: Order, own: Options) -> Settings:
         send_traces=settings.send_traces and terms.send_traces,
         second_judge=settings.second_judge or stored["second_judge"],
     )
+
+
+def _has_own_server(settings: Settings) -> bool:
+    return settings.model is not None and bool(settings.model.base_url or os.environ.get("OPENAI_BASE_URL"))
 
 
 def _lower(*caps: int | None) -> int | None:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from importlib.metadata import version
 
 from temporalio.service import RPCError
-from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
 
 from footnoted.batch.temporal.attempts import BEAT_SECONDS, Attempts
 from footnoted.batch.temporal.connection import Connection
@@ -75,5 +75,8 @@ def _worker(connection: Connection, attempts: Attempts, slots: int) -> Worker:
         max_heartbeat_throttle_interval=timedelta(seconds=2 * BEAT_SECONDS),
         # So long does a workflow wait for the worker that had it last, which may be dead.
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        # A machine that freezes or loses power leaves its polls open, and each of them swallows a task for a while.
+        activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
+        workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
         disable_eager_activity_execution=True,
     )

@@ -1,0 +1,143 @@
+"""One batch against a slow web, on one worker and on two. It needs Linux, and Temporal's command."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+
+from footnoted.errors import FootnotedError
+from footnoted.runs import RunStore
+from footnoted_evals.benchmarks import processes
+from footnoted_evals.loopback.server import LoopbackServer
+from footnoted_evals.loopback.temporal import temporal_server
+from footnoted_evals.loopback.web import LoopbackWeb
+from footnoted_evals.suite import Suite, sample
+
+DELAY_SECONDS, SLOTS = 2.0, 4
+_RATE_WINDOW = 10
+_START_SECONDS = 120
+_RESEARCH = Path(sys.prefix) / "bin" / "research"
+
+
+@dataclass(frozen=True)
+class Arm:
+    workers: int
+    seconds: float
+    cpu_seconds: float
+    """Of the workers, the submitter, the Temporal server and the loopback web."""
+    run_seconds: float
+    """Summed over the topics."""
+    requests: int
+    highest_rate: float
+    single_results: int
+
+
+def trial(suite: Suite, scratch: Path, *, count: int = 100, seed: int = 0) -> str:
+    """Quick dossiers without the local models, so that the web is the slow part even on two cores."""
+    if isinstance(suite.corpus, Path):
+        raise FootnotedError("This trial serves its corpus as a web. Give a suite with a corpus.jsonl.")
+    questions = [" ".join(one.question.split()) for one in sample(suite.questions, count, seed)]
+    topics = list(islice(cycle(questions), count))
+    with LoopbackWeb(suite.corpus, hosts=None, delay=DELAY_SECONDS) as web:
+        arms = [_arm(workers, topics, web, scratch / f"scaling-{workers}") for workers in (1, 2)]
+    return _report(arms, count, len(web.sites))
+
+
+def _arm(workers: int, topics: Sequence[str], web: LoopbackWeb, folder: Path) -> Arm:
+    folder.mkdir(parents=True)
+    (folder / "topics.txt").write_text("\n".join(topics), encoding="utf-8")
+    settings = {"SEARXNG_URL": web.search.url, "RESEARCH_ALLOW_PRIVATE_URLS": "true", "RESEARCH_LOCAL_MODELS": "off"}
+    web.forget_requests()
+    with temporal_server() as address, _workers(workers, address, settings, folder):
+        batch = [
+            "batch",
+            "topics.txt",
+            "--temporal",
+            address,
+            "--model",
+            "none",
+            "--depth",
+            "quick",
+            "--format",
+            "json",
+        ]
+        environment, before = processes.environment(RESEARCH_HOME=folder / "submitter", **settings), _cpu_seconds()
+        finished = processes.run([_RESEARCH, *batch], environment, folder, good=(0, 1))
+        cpu_seconds = _cpu_seconds() - before
+    briefs = [json.loads(line) for line in finished.output.split("\n") if line]
+    if len(briefs) != len(topics):
+        raise FootnotedError(f"{len(topics)} topics gave {len(briefs)} results. The workers' logs are in {folder}.")
+    stored = {run.run_id: run.status for run in RunStore(folder / "submitter").summaries()}
+    return Arm(
+        workers,
+        finished.seconds,
+        cpu_seconds,
+        run_seconds=sum(brief["usage"]["seconds"] for brief in briefs if "usage" in brief),
+        requests=sum(len(site.requests) for site in web.sites),
+        highest_rate=max(map(_highest_rate, web.sites)),
+        single_results=sum(stored.pop(brief.get("run_id"), None) == brief["status"] for brief in briefs),
+    )
+
+
+@contextmanager
+def _workers(count: int, address: str, settings: Mapping[str, str], folder: Path) -> Iterator[None]:
+    """Each with an empty data folder of its own. They are ready when the block begins."""
+    command = [str(_RESEARCH), "worker", "--temporal", address, "--concurrency", str(SLOTS)]
+    with ExitStack() as running:
+        started = {}
+        for home in (folder / f"worker-{number}" for number in range(count)):
+            environment, log = processes.environment(RESEARCH_HOME=home, **settings), home.with_suffix(".log")
+            with log.open("w") as errors:
+                started[log] = running.enter_context(subprocess.Popen(command, env=environment, stderr=errors))
+            running.callback(started[log].kill)
+        give_up = time.monotonic() + _START_SECONDS
+        for log, worker in started.items():
+            while "Waiting for topics" not in (said := log.read_text()):
+                if worker.poll() is not None or time.monotonic() > give_up:
+                    raise FootnotedError(f"A worker did not start:\n{said[-2000:]}")
+                time.sleep(0.1)
+        yield
+
+
+def _cpu_seconds() -> float:
+    """So far, of this process and of all below it, living or ended."""
+    ticks = 0
+    for pid in processes.megabytes_by_process(os.getpid(), "VmRSS"):
+        with suppress(OSError):
+            ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def _highest_rate(site: LoopbackServer) -> float:
+    times = sorted(request.received for request in site.requests)
+    most = max((bisect_left(times, first + _RATE_WINDOW) - place for place, first in enumerate(times)), default=0)
+    return most / _RATE_WINDOW
+
+
+def _report(arms: Sequence[Arm], count: int, hosts: int) -> str:
+    cores = len(os.sched_getaffinity(0))
+    rows = [
+        f"| {arm.workers} | {arm.seconds:.1f} | {arms[0].seconds / arm.seconds:.2f} | {arm.run_seconds / count:.1f} "
+        f"| {arm.run_seconds / (arm.seconds * arm.workers * SLOTS):.0%} | {arm.cpu_seconds / (arm.seconds * cores):.0%} "
+        f"| {arm.requests} | {arm.highest_rate:.1f} | {arm.single_results} of {count} |"
+        for arm in arms
+    ]
+    return "\n".join(
+        [
+            f"{count} quick dossiers without the local models, {SLOTS} at once on each worker, from {hosts} hosts that "
+            f"take {DELAY_SECONDS:g} s for each request, as does the search. The caches start empty. The time is the "
+            "submitter's, with the workers running. The CPU includes the Temporal server and the loopback web.",
+            "",
+            f"| Workers | Seconds | Speed-up | Seconds a run | Slots in use | CPU, of {cores} cores | Requests to sites "
+            f"| Most to one host, a second, over {_RATE_WINDOW} s | Topics with one stored result |",
+            "|---|---|---|---|---|---|---|---|---|",
+            *rows,
+        ]
+    )
