@@ -9,6 +9,7 @@ from footnoted.batch.temporal import require_extra
 from footnoted.cli.console import DONE, progress_of
 from footnoted.options import Options
 from footnoted.settings import Settings
+from footnoted_tools.reading.formats import warm_up
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 
@@ -28,6 +29,7 @@ async def _work(parsed: argparse.Namespace, own: Options, settings: Settings) ->
     from footnoted.batch.temporal.connection import connect
 
     connection = await connect(parsed.temporal, parsed.namespace, parsed.task_queue)
+    warm_up()
     # Seconds of imports, which a wrong address need not wait for.
     from footnoted.batch.temporal.working import work
 

@@ -125,7 +125,8 @@ def _report(arms: Sequence[Arm], count: int, hosts: int) -> str:
     cores = len(os.sched_getaffinity(0))
     rows = [
         f"| {arm.workers} | {arm.seconds:.1f} | {arms[0].seconds / arm.seconds:.2f} | {arm.run_seconds / count:.1f} "
-        f"| {arm.run_seconds / (arm.seconds * arm.workers * SLOTS):.0%} | {arm.cpu_seconds / (arm.seconds * cores):.0%} "
+        f"| {arm.run_seconds / (arm.seconds * arm.workers * SLOTS):.0%} "
+        f"| {arm.cpu_seconds / (arm.seconds * cores):.0%} "
         f"| {arm.requests} | {arm.highest_rate:.1f} | {arm.single_results} of {count} |"
         for arm in arms
     ]
@@ -135,8 +136,8 @@ def _report(arms: Sequence[Arm], count: int, hosts: int) -> str:
             f"take {DELAY_SECONDS:g} s for each request, as does the search. The caches start empty. The time is the "
             "submitter's, with the workers running. The CPU includes the Temporal server and the loopback web.",
             "",
-            f"| Workers | Seconds | Speed-up | Seconds a run | Slots in use | CPU, of {cores} cores | Requests to sites "
-            f"| Most to one host, a second, over {_RATE_WINDOW} s | Topics with one stored result |",
+            f"| Workers | Seconds | Speed-up | Seconds a run | Slots in use | CPU, of {cores} cores "
+            f"| Requests to sites | Most to one host, a second, over {_RATE_WINDOW} s | Topics with one result |",
             "|---|---|---|---|---|---|---|---|---|",
             *rows,
         ]

@@ -21,8 +21,8 @@ from footnoted.batch.temporal.messages import RESULT
 from footnoted.batch.temporal.ordering import Orders
 from footnoted.batch.temporal.outbox import Outbox
 from footnoted.batch.temporal.results import result_of, taken_in
+from footnoted.batch.temporal.scratch import scratch_folder
 from footnoted.batch.temporal.terms import settings_for
-from footnoted.batch.temporal.workshop import scratch_folder
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ from footnoted.batch.temporal.messages import Checkpoint, Result, calls_in, text
 from footnoted.batch.temporal.parcels import Received
 from footnoted.calls import Outcomes
 from footnoted.errors import RunFailed
-from footnoted.integrity import source_problems, texts_by_source
+from footnoted.integrity import source_problems
 from footnoted.record import RunRecord
+from footnoted.runs import damage_in
 from footnoted_tools.store import text_hash
 
 OF_THE_WORKER = ("providers", "model", "own_server", "max_tokens", "max_requests", "local_models", "second_judge")
@@ -40,10 +41,7 @@ def _problems(record: RunRecord, ordered: RunRecord) -> Iterator[str]:
     # The store keeps one text for each hash, so a false one would spoil other runs too.
     if any(text_hash(text) != sha256 for sha256, text in record.texts.items()):
         yield "a source text does not match its hash"
-    if (brief := record.brief) is None:
-        return
-    yield from source_problems(brief, record.texts, record.reads).values()
-    texts = texts_by_source(brief, record.texts)
-    for cited in (cited for claim in brief.claims for cited in claim.citations):
-        if texts.get(cited.source, "")[cited.start : cited.end] != cited.quote:
-            yield f"a quote is not the text of {cited.source}"
+    if record.brief:
+        yield from source_problems(record.brief, record.texts, record.reads).values()
+    if damage_in(record):
+        yield "a quote is not the text of its source"

@@ -12,8 +12,10 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRu
 from footnoted.batch.temporal.attempts import BEAT_SECONDS, Attempts
 from footnoted.batch.temporal.connection import Connection
 from footnoted.batch.temporal.loops import on, second_loop
+from footnoted.batch.temporal.scratch import scratch_folder
 from footnoted.batch.temporal.workflow import ResearchTopic
-from footnoted.batch.temporal.workshop import Workshop, scratch_folder
+from footnoted.batch.temporal.workshop import Workshop
+from footnoted.errors import FootnotedError
 from footnoted.options import Options
 from footnoted.settings import Settings
 from footnoted.wording import counted
@@ -50,6 +52,12 @@ async def work(
                 while not await _is_set_within(stopping, _COUNT_AGAIN):
                     await count_workers()
                     await on(loop, workshop.tidy())
+        except RuntimeError as error:
+            # The SDK outlasts a server that is away, but not one that refuses it.
+            raise FootnotedError(
+                f"Temporal at {connection.address} stopped this worker ({settings.redact(str(error))[:300]}). "
+                "Check the namespace and TEMPORAL_API_KEY, and start it again."
+            ) from error
         finally:
             await on(loop, workshop.aclose())
 

@@ -10,8 +10,6 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from footnoted.batch.temporal.messages import Depot, Order
 from footnoted.batch.temporal.parcels import Parcel
 from footnoted.batch.temporal.supplies import Supplies
@@ -23,7 +21,6 @@ from footnoted.rerun import options_of
 from footnoted.researcher import Researcher
 from footnoted.runs import RunStore, trace_path
 from footnoted.settings import Settings
-from footnoted_tools.errors import StoreError
 from footnoted_tools.portable_notes import Manifest
 from footnoted_tools.services import Services
 from footnoted_tools.threads import in_thread
@@ -137,33 +134,3 @@ class Workshop:
         for bench in self._benches.values():
             await bench.aclose()
         await self._services.aclose()
-
-
-@contextmanager
-def scratch_folder(home: Path) -> Iterator[Path]:
-    """One worker's own. Those of workers that were killed are cleared away, since they hold notes."""
-    folder = home / "workers" / secrets.token_hex(6)
-    lock = FileLock(folder.with_suffix(".lock"))
-    try:
-        home.mkdir(parents=True, exist_ok=True, mode=0o700)
-        folder.parent.mkdir(exist_ok=True, mode=0o700)
-        lock.acquire()
-        folder.mkdir()
-        for other in (path for path in folder.parent.iterdir() if path != folder and path.is_dir()):
-            with suppress(Timeout):
-                _remove(other, FileLock(other.with_suffix(".lock"), timeout=0).acquire().lock)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot write to {home} ({error.strerror}). Set RESEARCH_HOME to a writable folder."
-        ) from error
-    try:
-        yield folder
-    finally:
-        _remove(folder, lock)
-
-
-def _remove(folder: Path, lock: BaseFileLock) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    lock.release()
-    with suppress(OSError):
-        Path(lock.lock_file).unlink()
