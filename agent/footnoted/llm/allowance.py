@@ -29,33 +29,25 @@ _PATIENCE_IN_PLANS = 5
 class Allowance(AbstractCapability[Any]):
     meter: Meter
     limits: Limits
-    in_flight: int = 0
-    """Workers run at once, so a request is paid for before its tokens are known."""
+    tokens_each: int = 0
+    """For each of those that run now. From a common purse, the quickest would take most."""
     seconds_to_plan: float | None = None
     """Tells a slow model from one that hangs."""
     _waits: set[asyncio.Timeout] = field(default_factory=set)
 
-    @property
-    def turns_left(self) -> int:
+    def turns_for(self, workers: int) -> list[int]:
+        """Shared out beforehand, or all would search and none have a turn left to answer. The first come first."""
         meter, limits = self.meter, self.limits
         # A quarter of a large limit, because a second judge makes a request for each doubtful sentence.
         requests = meter.max_requests - meter.usage.requests - max(_WRITER_REQUESTS, meter.max_requests // 4)
         kept = limits.passages * _WRITER_TOKENS_A_PASSAGE + limits.brief_words * _WRITER_TOKENS_A_WORD
-        return max(0, min(requests, (meter.tokens_left - kept) // _TOKENS_A_TURN - self.in_flight))
-
-    def turns_for(self, workers: int) -> list[int]:
-        """Shared out beforehand, or all would search and none have a turn left to answer. The first come first."""
-        left = self.turns_left
+        left = max(0, min(requests, (meter.tokens_left - kept) // _TOKENS_A_TURN))
         count = min(workers, left // _LEAST_TURNS)
+        self.tokens_each = (meter.tokens_left - kept) // max(count, 1)
         return [min(_MOST_TURNS, left // count) for _ in range(count)]
 
-    async def wrap_model_request(self, ctx: RunContext[Any], *, request_context: Any, handler: Any) -> ModelResponse:
-        self.in_flight += 1
-        try:
-            response: ModelResponse = await handler(request_context)
-        finally:
-            self.in_flight -= 1
-        return response
+    def affordable_turns(self, ctx: RunContext[Any]) -> int:
+        return (self.tokens_each - ctx.usage.total_tokens) // _TOKENS_A_TURN
 
     async def patiently(self, ask: Ask) -> ModelResponse:
         wait = asyncio.timeout_at(self._give_up_at())
@@ -80,6 +72,6 @@ class Allowance(AbstractCapability[Any]):
         return asyncio.get_running_loop().time() + patience
 
     async def before_model_request(self, ctx: RunContext[Any], request_context: Any) -> Any:
-        if not self.turns_left:
+        if self.affordable_turns(ctx) < 1:
             raise ModelFailure(KEPT_FOR_THE_WRITER)
         return request_context

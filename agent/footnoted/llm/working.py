@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -47,7 +47,7 @@ class Working:
             name=request.name,
             instructions=request.instructions,
             output_type=[ToolOutput(request.output), TextOutput(from_text)],
-            toolsets=[await _toolset(server, turns)] if server else [],
+            toolsets=[await _toolset(server, turns, self.allowance)] if server else [],
             retries={"tools": 1, "output": 0},
             model_settings={"max_retries": 0},
             capabilities=[self.allowance, self.allowance.meter, tracing],
@@ -73,14 +73,18 @@ def _required(recover: Callable[[str], Output | None], text: str) -> Output:
     return output
 
 
-async def _toolset(server: Server, turns: int) -> AbstractToolset[None]:
+async def _toolset(server: Server, turns: int, allowance: Allowance) -> AbstractToolset[None]:
     # The import takes half a second, which a run without workers is spared.
     await in_thread(lambda: import_module("pydantic_ai.mcp"))
     from pydantic_ai.mcp import MCPToolset
 
     toolset: MCPToolset[None] = MCPToolset(server, id="sources", tool_error_behavior="failed")
     # With no tool on offer, all that a worker can do is answer.
-    return toolset.filtered(lambda ctx, tool: ctx.run_step < turns and not _is_stuck(ctx))
+    offered = toolset.filtered(
+        lambda ctx, tool: ctx.run_step < turns and allowance.affordable_turns(ctx) > 1 and not _is_stuck(ctx)
+    )
+    # Calls that come together are made in turn, or the excerpts would be numbered in order of arrival.
+    return offered.prepared(lambda ctx, tools: [replace(tool, sequential=True) for tool in tools])
 
 
 def _is_stuck(ctx: RunContext[None]) -> bool:

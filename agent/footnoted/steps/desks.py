@@ -6,14 +6,13 @@ A desk holds the notes' gatherer or the web's, never both, so a worker that can 
 import asyncio
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel
 
 from footnoted.author import ShownPassage
-from footnoted.calls import key_of
 from footnoted.steps.gather_notes import NotesGatherer
 from footnoted.steps.gather_web import WebGatherer
 from footnoted.steps.relevance import Query, Rarity
@@ -66,7 +65,10 @@ class Listing(BaseModel):
 
 @dataclass
 class Room:
-    """How many more sources the workers of one half may read between them."""
+    """How many more sources the workers of one half may add between them.
+
+    It is spent only once they have stopped, so that it does not go to whichever is quickest.
+    """
 
     left: int
     reading: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
@@ -91,8 +93,8 @@ class Desk(ABC):
         return await self.best_of(self._gathered().sources, self.question)
 
     @abstractmethod
-    async def settle(self, named: Iterable[Seen]) -> list[SourcePassage | None]:
-        """Called in plan order, once the workers have stopped. None stands for a passage that could not be read."""
+    async def settle(self, named: Seen) -> SourcePassage | None:
+        """Called once the workers have stopped. None if its source cannot be added."""
 
     @abstractmethod
     def _gathered(self) -> Gathered: ...
@@ -122,7 +124,7 @@ class WebDesk(Desk):
         self.searched = False
         self._web = web
         self._allowed = dict.fromkeys(given, question)
-        self._fetched: list[str] = []
+        self._fetched: dict[str, ReadSource | None] = {}
         annotations = ToolAnnotations(read_only_hint=True, open_world_hint=True)
         self.server.offer("Search the web", annotations)(self.web_search)
         self.server.offer("Read a page", annotations)(self.fetch_page)
@@ -149,29 +151,32 @@ class WebDesk(Desk):
         self._count_call()
         if url not in self._allowed:
             raise ToolFailure("INVALID_ARGUMENT", "Only a URL exactly as your web_search returned it can be read.")
+        new = [other for other, page in self._fetched.items() if page and other != url and not self._web.has(other)]
+        if len(new) >= self._room.left and not self._web.has(url):
+            raise ToolFailure("INVALID_ARGUMENT", "No more pages may be read in this run. Answer with what you have.")
         async with self._room.reading[url]:
-            page = await self._read(url)
+            self._fetched[url] = page = await self._web.read_one(url)
+        if page is None:
+            raise ToolFailure("DOC_UNREADABLE", "The page could not be read. Choose another.")
         return _excerpts(await self.best_of([page], self._allowed[url]))
 
-    async def _read(self, url: str) -> ReadSource:
-        known = self._web.page(url)
-        # The room goes to whichever worker asks first.
-        if not self._web.calls.decided(key_of("room", self.question, url), known is not None or self._room.left > 0):
-            raise ToolFailure("INVALID_ARGUMENT", "No more pages may be read in this run. Answer with what you have.")
-        self._fetched.append(url)
-        if known:
-            return known
-        self._room.left -= 1
-        if (page := await self._web.read_one(url)) is None:
-            self._room.left += 1
-            raise ToolFailure("DOC_UNREADABLE", "The page could not be read. Choose another.")
-        return page
+    async def settle(self, named: Seen) -> SourcePassage | None:
+        assert isinstance(named.found, SourcePassage)
+        urls = [url for url, page in self._fetched.items() if page is named.found.read]
+        return named.found if all(map(self._keep, urls)) else None
 
-    def keep_pages(self) -> None:
-        self._web.keep(self._fetched)
+    def keep_other_pages(self) -> None:
+        for url in self._fetched:
+            self._keep(url)
 
-    async def settle(self, named: Iterable[Seen]) -> list[SourcePassage | None]:
-        return [seen.found if isinstance(seen.found, SourcePassage) else None for seen in named]
+    def _keep(self, url: str) -> bool:
+        """A page that failed takes no room, and is kept so that the brief names it."""
+        if self._fetched[url] and not self._web.has(url):
+            if self._room.left < 1:
+                return False
+            self._room.left -= 1
+        self._web.keep(url)
+        return True
 
     def _gathered(self) -> Gathered:
         return Gathered([read for read in self._web.gathered().sources if read.source.name is None])
@@ -192,8 +197,8 @@ class NotesDesk(Desk):
         hits = [hit for hit in await self._notes.look_up(query) if self._can_read(hit)]
         return _excerpts([self._show(hit, query) for hit in hits[:_SHOWN]])
 
-    async def settle(self, named: Iterable[Seen]) -> list[SourcePassage | None]:
-        return [await self._passage(seen.found) if isinstance(seen.found, DocHit) else seen.found for seen in named]
+    async def settle(self, named: Seen) -> SourcePassage | None:
+        return await self._passage(named.found) if isinstance(named.found, DocHit) else named.found
 
     async def _passage(self, hit: DocHit) -> SourcePassage | None:
         if not self._is_read(hit):

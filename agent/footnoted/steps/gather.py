@@ -24,6 +24,9 @@ from footnoted.steps.workers import Workers
 from footnoted.tools import Tools
 from footnoted_tools.threads import in_thread
 
+# Ranking what has been read takes seconds too, and nothing can cut it short.
+_LARGEST_SHARE = 0.85
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -67,6 +70,9 @@ async def gather(
 
     async def explore(side: NotesGatherer | WebGatherer, own: list[Aim]) -> None:
         await search(side, own, [*own], min(first_round(own, limits, room), room - held))
+        if side is web:
+            # They take room and give leads, which must not depend on how soon they come.
+            await web.given_are_in.wait()
         if is_read_at_once(own, limits) and await in_thread(partial(clauses_are_met, own, side.gathered())):
             return
         for left in range(limits.rounds, 0, -1):
@@ -81,7 +87,7 @@ async def gather(
 
     cut_short = False
     try:
-        async with deadline.share(share):
+        async with deadline.share(min(share, _LARGEST_SHARE)):
             sides = [explore(notes, notes_aims)] if reach.has_notes else []
             sides += [explore(web, web_aims)] if reach.search_services else []
             await asyncio.gather(web.read_given(options.urls), carried.refresh_notes(), *sides)
@@ -108,6 +114,6 @@ async def gather(
         journal.limit(limitation)
     if web.asked_sites:
         journal.disclose("The sites of the pages fetched", "a request for each page")
-    blocked = cut_short or web.search_failed or (not sources and (web.pages_failed or notes.failed))
+    blocked = cut_short or web.met_outage or (not sources and (web.pages_failed or notes.failed))
     followed = list(dict.fromkeys([*notes_aims, *course.local_aims(web_aims)]))
     return Gathered(sources, blocked, notes.passage_count, notes.term_counts, [*notes.rankers]), followed

@@ -29,7 +29,9 @@ class WebGatherer:
         self.snippets: dict[str, str] = {}
         self.transient = False
         """A provider's terms forbid storing its results."""
-        self.calls = tools.calls
+        self.met_outage = False
+        """A search failed, or a page for a reason that may pass."""
+        self.given_are_in = asyncio.Event()
         self._tools, self._runs_at_once = tools, runs_at_once
         self._given: Sequence[str] = ()
         self._found: list[str] = []
@@ -37,6 +39,8 @@ class WebGatherer:
         self._results: dict[Aim, list[Result]] = {}
         self._searches_answered = 0
         self._read: dict[str, ReadSource] = {}
+        self._unkept: set[str] = set()
+        """What a worker has asked for, and has not been given room."""
         self._failed: dict[str, str] = {}
         self._unwanted: set[str] = set()
         self._queued: dict[str, float] = {}
@@ -57,6 +61,7 @@ class WebGatherer:
     async def read_given(self, urls: Sequence[str]) -> None:
         self._given = list(dict.fromkeys(urls))
         await asyncio.gather(*map(self._read_page, self._given))
+        self.given_are_in.set()
 
     async def search_and_read(self, aims: Sequence[Aim], room: int) -> None:
         """Reads up to `room` more pages."""
@@ -65,6 +70,7 @@ class WebGatherer:
         self._results |= dict(zip(aims, rankings, strict=True))
         known = {*self._given, *self._read, *self._failed, *self._unwanted, *self._tools.stored_pages}
         urls = reading_order(self._results, known)
+        self._unkept.difference_update(urls)
         self._found = list(dict.fromkeys([*(url for url in self._found if url not in urls), *urls]))
         waiting, slots = deque(urls), asyncio.Semaphore(_MAX_PARALLEL)
 
@@ -76,23 +82,27 @@ class WebGatherer:
 
         await asyncio.gather(*(read_one() for _ in range(room)))
 
-    def page(self, url: str) -> ReadSource | None:
-        return self._read.get(url)
+    def has(self, url: str) -> bool:
+        return url in self._read and url not in self._unkept
 
     async def read_one(self, url: str) -> ReadSource | None:
         """For a worker. The page counts as gathered once it is passed to `keep`."""
-        if url not in self._failed and url not in self._unwanted:
+        if not any(url in tried for tried in (self._read, self._failed, self._unwanted)):
+            self._unkept.add(url)
             await self._read_within_grace(url, deque())
-        return self.page(url)
+        return self._read.get(url)
 
-    def keep(self, urls: Sequence[str]) -> None:
-        self._found = list(dict.fromkeys([*self._found, *(url for url in urls if url not in self._given)]))
+    def keep(self, url: str) -> None:
+        self._unkept.discard(url)
+        if url not in self._given and url not in self._found:
+            self._found.append(url)
 
     def gathered(self) -> Gathered:
-        return Gathered([self._read[url] for url in [*self._given, *self._found] if url in self._read])
+        return Gathered([self._read[url] for url in [*self._given, *self._found] if self.has(url)])
 
     def search_problems(self) -> list[str]:
-        return list(dict.fromkeys(problem for problems in self._searches.values() for problem in problems))
+        """Sorted, since workers search in any order."""
+        return sorted({problem for problems in self._searches.values() for problem in problems})
 
     def limitations(self) -> list[str]:
         failed = [url for url in [*self._given, *self._found] if url in self._failed]
@@ -111,6 +121,7 @@ class WebGatherer:
             found = await self._tools.web_search(query)
         except ToolFailure as failure:
             self._searches[query] = [failure.message]
+            self.met_outage = True
             return []
         self._searches_answered += 1
         self.transient |= found.transient
@@ -129,6 +140,7 @@ class WebGatherer:
                 ):
                     self._failed[url] = f"{problem} To wait for it, pass it with --url."
                     self._tools.gave_up_on(url, self._failed[url])
+                    self.met_outage = True
                     return False
             return reading.result()
         finally:
@@ -143,6 +155,7 @@ class WebGatherer:
             return False
         except ToolFailure as failure:
             self._failed[url] = failure.message
+            self.met_outage |= failure.retryable
             return False
         self._read[url] = await in_thread(lambda: read_source(page))
         self._caveats[url] = page.limitations

@@ -1,12 +1,14 @@
 """Follow up, by model: a worker for each sub-question adds to what the rules gathered, and reflection asks for more.
 
 The notes and the web each have their own workers and their own reflection, and nothing passes between the two.
+Nothing that a worker sees depends on how far the others have got, so a run that is resumed asks what it asked before.
 """
 
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from functools import partial
+from itertools import chain, product, zip_longest
 
 from footnoted.author import KEPT_FOR_THE_WRITER, Assignment, Author, ShownPassage
 from footnoted.deadline import Deadline
@@ -25,6 +27,7 @@ _ROOM_SHARE = 0.2
 _TIME_SHARE = 0.2
 _NAMED_EACH = 3
 _SHOWN_TO_REFLECTION = 3
+_LEFT_OUT = "A source that the model chose was left out, by a filter or the limit on sources."
 
 
 @dataclass
@@ -48,6 +51,7 @@ class _Job:
     desk: Desk
     named: list[Seen] | None = None
     """None until the worker has answered."""
+    problem: str | None = None
 
 
 class Workers:
@@ -87,7 +91,7 @@ class Workers:
                 jobs = await self._round(self._author, halves, searches, end)
                 if left:
                     async with self._deadline.share(self._share_until(end)):
-                        await asyncio.gather(*(self._reflect(self._author, half, jobs) for half in halves))
+                        await self._reflect_on(self._author, halves, jobs)
         except TimeoutError:
             self._tell("It did not finish in its share of the time. Allow more with --timeout.")
         try:
@@ -118,13 +122,13 @@ class Workers:
         ]
         if not jobs:
             return []
-        turns = author.turns_for(len(jobs))
-        if len(turns) < len(jobs):
-            self._tell(KEPT_FOR_THE_WRITER)
+        turns = self._turns(author, len(jobs))
         self._journal.report("Searching further with the model")
         try:
             async with self._deadline.share(self._share_until(end)):
-                await asyncio.gather(*(self._work(author, job, own) for job, own in zip(jobs, turns, strict=False)))
+                # All before the first search, which adds to the counts of words that they are ranked by.
+                openings = [await job.desk.opening() for job in jobs[: len(turns)]]
+                await asyncio.gather(*map(partial(self._work, author), jobs, openings, turns))
         except TimeoutError:
             await self._merge(jobs, searches)
             raise
@@ -132,43 +136,57 @@ class Workers:
         return jobs
 
     async def _merge(self, jobs: list[_Job], searches: Sequence[str]) -> None:
-        """In plan order, not in order of arrival."""
-        for desk in (job.desk for job in jobs if isinstance(job.desk, WebDesk)):
-            desk.keep_pages()
-            for service in searches if desk.searched else ():
-                self._journal.disclose(service, "queries that the model wrote from the topic and from web pages")
-        for job in (job for job in jobs if job.named):
-            async with self._deadline.share(0.3):
-                passages = await job.desk.settle(named := job.named or [])
-            self._named.append([(found, seen.query) for found, seen in zip(passages, named, strict=True) if found])
-            if None in passages:
-                self._journal.limit("A note that the model chose was left out, by a filter or the limit on sources.")
+        """In plan order, not in order of arrival. The room goes to every worker's first choice, then every second."""
+        for problem in filter(None, (job.problem for job in jobs)):
+            self._tell(problem)
+        web_desks = [job.desk for job in jobs if isinstance(job.desk, WebDesk)]
+        for service in searches if any(desk.searched for desk in web_desks) else ():
+            self._journal.disclose(service, "queries that the model wrote from the topic and from web pages")
+        settled: list[list[tuple[SourcePassage, str]]] = [[] for _ in jobs]
+        self._named += settled
+        try:
+            for rank, (job, own) in product(range(_NAMED_EACH), zip(jobs, settled, strict=True)):
+                for seen in (job.named or [])[rank : rank + 1]:
+                    async with self._deadline.share(0.3):
+                        passage = await job.desk.settle(seen)
+                    if passage:
+                        own.append((passage, seen.query))
+                    else:
+                        self._journal.limit(_LEFT_OUT)
+        finally:
+            for desk in web_desks:
+                desk.keep_other_pages()
 
-    async def _work(self, author: Author, job: _Job, turns: int) -> None:
+    async def _work(self, author: Author, job: _Job, opening: list[ShownPassage], turns: int) -> None:
         desk = job.desk
         with self._journal.step("work", sub_question=job.number + 1, in_notes=desk.from_notes) as span:
-            opening = await desk.opening()
             assignment = Assignment(self._topic, desk.question, opening, desk.from_notes, _is_storable(job.half))
             try:
                 found = await author.work(assignment, desk.server, turns, _NAMED_EACH)
             except ModelFailure as failure:
-                self._tell(str(failure))
+                job.problem = str(failure)
                 return
             labels = [label for label in dict.fromkeys(found.ids) if label in desk.seen][:_NAMED_EACH]
             span.set_attribute("named", labels)
             if found.ids and not labels:
-                self._tell("It named passages that it had not been shown. Try a stronger model.")
+                job.problem = "It named passages that it had not been shown. Try a stronger model."
                 return
             job.named = [desk.seen[label] for label in labels]
             best = [*(seen.shown for seen in job.named), *job.half.best.get(job.number, opening)]
             job.half.best[job.number] = list({one.text: one for one in best}.values())[:_SHOWN_TO_REFLECTION]
 
-    async def _reflect(self, author: Author, half: _Half, jobs: list[_Job]) -> None:
-        """It sees one half's passages, and its questions go to that half's workers alone."""
-        half.open = {}
-        answered = [job for job in jobs if job.half is half and job.named is not None]
-        if not answered:
-            return
+    async def _reflect_on(self, author: Author, halves: list[_Half], jobs: list[_Job]) -> None:
+        for half in halves:
+            half.open = {}
+        by_half = ([job for job in jobs if job.half is half and job.named is not None] for half in halves)
+        answered = [*filter(None, by_half)]
+        allowed = answered[: len(self._turns(author, len(answered)))]
+        for problem in filter(None, await asyncio.gather(*(self._reflect(author, own) for own in allowed))):
+            self._tell(problem)
+
+    async def _reflect(self, author: Author, answered: list[_Job]) -> str | None:
+        """It sees one half's passages, and its questions go to that half's workers alone. Returns why it failed."""
+        half = answered[0].half
         shown = [
             Assignment(self._topic, self._questions[job.number], half.best[job.number], job.desk.from_notes)
             for job in answered
@@ -177,14 +195,23 @@ class Workers:
             try:
                 reflection = await author.reflect(shown)
             except ModelFailure as failure:
-                self._tell(str(failure))
-                return
+                return str(failure)
             for gap in reflection.open:
                 question = as_query(" ".join(gap.question.split())) if words(gap.question) else ""
                 # The same question again would get the same answer.
-                if 1 <= gap.number <= len(answered) and question not in ("", answered[gap.number - 1].desk.question):
+                asked = ("", *half.open.values())
+                if 1 <= gap.number <= len(answered) and question not in (
+                    *asked,
+                    answered[gap.number - 1].desk.question,
+                ):
                     half.open.setdefault(answered[gap.number - 1].number, question)
             span.set_attribute("open", list(half.open.values()))
+        return None
+
+    def _turns(self, author: Author, workers: int) -> list[int]:
+        if len(turns := author.turns_for(workers)) < workers:
+            self._tell(KEPT_FOR_THE_WRITER)
+        return turns
 
     def _share_until(self, end: float) -> float:
         return max(end - self._deadline.elapsed, 0) / (self._deadline.remaining or 1)

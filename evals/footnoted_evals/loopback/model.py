@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -70,6 +70,9 @@ class Exchange:
     def call(self, tool: str, **arguments: Any) -> Response:
         return self.reply(arguments, tool=tool)
 
+    def call_at_once(self, tool: str, *each: dict[str, Any]) -> Response:
+        return self.reply(each[0], tool=tool, further=each[1:])
+
     def reply(
         self,
         output: dict[str, Any] | str,
@@ -77,14 +80,17 @@ class Exchange:
         finish_reason: str | None = None,
         prompt_tokens: int | None = None,
         tool: str = _OUTPUT_TOOL,
+        further: Sequence[dict[str, Any]] = (),
     ) -> Response:
         """An object goes out as a call of the output tool, if one is offered; a string goes out as text."""
         text = output if isinstance(output, str) else json.dumps(output)
         message: dict[str, Any] = {"role": "assistant", "content": text}
         if isinstance(output, dict) and self.body.get("tools"):
-            function = {"name": tool, "arguments": text}
-            call_id = f"call_{len(self.body['messages'])}"
-            message |= {"content": None, "tool_calls": [{"id": call_id, "type": "function", "function": function}]}
+            calls = [
+                {"id": f"call_{number}", "type": "function", "function": {"name": tool, "arguments": json.dumps(one)}}
+                for number, one in enumerate([output, *further], len(self.body["messages"]))
+            ]
+            message |= {"content": None, "tool_calls": calls}
         used = {"prompt_tokens": prompt_tokens or len(self.prompt) // 4, "completion_tokens": len(text) // 4}
         choice = {
             "index": 0,

@@ -1,6 +1,9 @@
 """A small HTTP server on loopback, answered by one function."""
 
+import os
+import socket
 import ssl
+import struct
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -36,6 +39,13 @@ class Response:
         return cls(dumps(value), status, "application/json", headers or {})
 
 
+Answer = Callable[[Request], Response]
+
+
+class Reset(Exception):
+    """Raised by an answer, or by its body midway, to reset the connection."""
+
+
 class _Listener(ThreadingHTTPServer):
     request_queue_size = 128
 
@@ -48,13 +58,12 @@ class _Listener(ThreadingHTTPServer):
 
 
 class LoopbackServer:
-    def __init__(
-        self, answer: Callable[[Request], Response], host: str = "127.0.0.1", tls: ssl.SSLContext | None = None
-    ) -> None:
+    def __init__(self, answer: Answer, host: str = "127.0.0.1", tls: ssl.SSLContext | None = None) -> None:
+        self.answer = answer
         self.requests: list[Request] = []
         self.stopping = threading.Event()
         """Wait on this to stall a reply without holding up the shutdown."""
-        requests = self.requests
+        server = self
 
         class Handler(BaseHTTPRequestHandler):
             protocol_version = "HTTP/1.1"
@@ -65,10 +74,15 @@ class LoopbackServer:
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 headers = {name.lower(): value for name, value in self.headers.items()}
                 request = Request(self.command, target.path, dict(parse_qsl(target.query)), headers, body)
-                requests.append(request)
-                response = answer(request)
-                with suppress(OSError):
-                    _send(self, response)
+                server.requests.append(request)
+                try:
+                    response = server.answer(request)
+                    with suppress(OSError):
+                        _send(self, response)
+                except Reset:
+                    self.close_connection = True
+                    self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                    os.close(self.connection.detach())
 
             do_POST = do_HEAD = do_GET
 

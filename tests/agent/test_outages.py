@@ -1,0 +1,48 @@
+"""A run whose requests fail or are slow says so, and keeps to its limits."""
+
+import time
+
+import pytest
+
+from footnoted.deadline import Deadline
+from footnoted_evals.corpus import CorpusDocument
+from footnoted_evals.loopback.server import Response
+from tests.samples import PAGES, TOPIC
+
+JSON = ("--format", "json")
+
+
+@pytest.mark.parametrize(("status", "expected"), [(503, "blocked"), (404, "not_found")])
+def test_a_page_that_is_down_may_hold_the_answer(cli, web_of, status, expected):
+    other = CorpusDocument(id="other", title="Find a bakery", text="Rye dough needs a sour starter and a long rise.")
+    [site] = web_of([PAGES[0], other], hosts=1).sites
+    answer = site.answer
+    site.answer = lambda request: Response("", status) if "report" in request.path else answer(request)
+    brief = cli(TOPIC, "--url", f"{site.url}/pages/other", *JSON).json
+    assert (brief["status"], len(brief["sources"])) == ("no_evidence", 1)
+    assert [question["status"] for question in brief["questions"]] == [expected]
+
+
+def test_one_failed_search_is_not_nothing_found(cli, web_of):
+    search = web_of(PAGES[2:]).search
+    answer = search.answer
+    search.answer = lambda request: Response("", 500) if request is search.requests[0] else answer(request)
+    brief = cli(f"{TOPIC} Who built the Brackwater sluice?", *JSON).json
+    assert {question["status"] for question in brief["questions"]} == {"blocked"}
+
+
+def test_reading_leaves_time_for_ranking(cli, dam_web, monkeypatch):
+    shares, share = [], Deadline.share
+    monkeypatch.setattr(Deadline, "share", lambda self, fraction=1.0: shares.append(fraction) or share(self, fraction))
+    assert cli(TOPIC).code == 0
+    assert max(shares) < 0.9
+
+
+def test_slow_pages_that_were_given_keep_their_room(cli, web_of):
+    logs = [CorpusDocument(id=f"log{n}", text=f"The Orlen dam inspection found {n} loose bolts.") for n in range(10)]
+    given = [CorpusDocument(id=f"given{n}", text=f"Rye dough number {n} needs a starter.") for n in range(15)]
+    web = web_of([*logs, *given], hosts=1)
+    answer = web.sites[0].answer
+    web.sites[0].answer = lambda request: (time.sleep("given" in request.path), answer(request))[1]
+    brief = cli(TOPIC, *(word for page in given for word in ("--url", web.url_of(page))), *JSON).json
+    assert len(brief["sources"]) == 20
