@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from weakref import WeakValueDictionary
 
 import httpx
@@ -18,6 +19,7 @@ from footnoted_tools.settings import ToolSettings
 from footnoted_tools.threads import in_thread
 from footnoted_tools.web.cache import Copy, PageCache
 from footnoted_tools.web.client import HttpClient, Reply, SizeLimit, host_of
+from footnoted_tools.web.cuts import whole_reply
 from footnoted_tools.web.guard import checked_url
 from footnoted_tools.web.origins import Bounds
 from footnoted_tools.web.pacing import Budget, PacedClient
@@ -149,7 +151,8 @@ class Fetcher:
                 crawl_delay = 0
             validators = known.validators if known and known.url == str(url) else {}
             headers = {"Accept": _ACCEPT, **validators}
-            reply = await self._client.get(url, budget, limit=limit, headers=headers, crawl_delay=crawl_delay)
+            get = partial(self._client.get, url, budget, limit=limit, headers=headers, crawl_delay=crawl_delay)
+            reply = await whole_reply(get)
             if known and validators and reply.status == 304:
                 return [*hops, known.confirmed(reply, self._clock())]
             _refuse_error(reply)
