@@ -67,7 +67,7 @@ class Exchange:
             self._finished = True
 
     async def refuse(self, refusal: Refusal) -> None:
-        reply = refusal.as_json_rpc(self._request_id())
+        reply = refusal.as_json_rpc(self.member("id"))
         if not self._started:
             headers = {"content-type": "application/json", "content-length": str(len(reply)), **refusal.headers}
             raw = Headers(headers | {"connection": "close"}).raw
@@ -88,8 +88,9 @@ class Exchange:
         self._all_received = not message.get("more_body")
         return bytes(message.get("body", b""))
 
-    def _request_id(self) -> str | int | None:
+    def member(self, name: str) -> str | int | None:
+        """Of the JSON-RPC request, once its body has been read."""
         with suppress(ValueError, RecursionError, LookupError, TypeError):
-            found = json.loads(self._body or b"")["id"]
+            found = json.loads(self._body or b"")[name]
             return found if isinstance(found, str | int) else None
         return None

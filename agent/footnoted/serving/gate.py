@@ -2,9 +2,11 @@
 
 import hashlib
 import hmac
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Literal
 
 import anyio
 from starlette.datastructures import Headers
@@ -25,6 +27,9 @@ from footnoted.serving.settings import (
 
 BODY_SECONDS = 60.0
 _RETRY_SOON = {"retry-after": "2"}
+_Lane = Literal["calls", "subscriptions", "greetings"]
+_GREETING = re.compile(r"initialize|server/discover|ping|notifications/.+|.+/list")
+_GREETING_BYTES = 2**16
 
 
 class Gate:
@@ -34,7 +39,7 @@ class Gate:
         self._mcp, self._settings = mcp, settings
         own = (host_name(bracketed(name)) for name in own_names if name not in ("0.0.0.0", "::"))
         self._names = {"localhost", "127.0.0.1", "::1", *settings.hosts, *filter(None, own)}
-        self._admitted: Counter[bool] = Counter()
+        self._admitted: Counter[_Lane] = Counter()
         self._in_progress: set[anyio.CancelScope] = set()
         self._closes_at = float("inf")
 
@@ -82,28 +87,40 @@ class Gate:
 
     async def _admit(self, scope: Scope, exchange: Exchange) -> None:
         # An idle client may keep a subscription open all day, so those have places of their own.
-        subscribes = exchange.headers.get("mcp-method") == "subscriptions/listen"
-        if self._admitted[subscribes] >= self._settings.max_requests:
-            message = (
-                f"The server is at its limit of {self._settings.max_requests} requests at once. "
-                f"Try again in a moment, or raise {REQUESTS_SETTING}."
-            )
-            raise Refusal(503, "SERVER_BUSY", message, retryable=True, headers=_RETRY_SOON)
+        lane: _Lane = "subscriptions" if exchange.headers.get("mcp-method") == "subscriptions/listen" else "calls"
+        length = exchange.headers.get("content-length", "")
+        if lane == "calls" and self._is_full(lane) and length.isdecimal() and int(length) <= _GREETING_BYTES:
+            # A client that is refused while it connects does not try again: it reports the server as broken.
+            lane = "greetings"
+        if self._is_full(lane):
+            raise self._busy()
         work = anyio.CancelScope(deadline=self._closes_at)
-        self._admitted[subscribes] += 1
+        self._admitted[lane] += 1
         self._in_progress.add(work)
         try:
             with work:
                 await self._read_body(exchange)
+                if lane == "greetings" and not _GREETING.fullmatch(str(exchange.member("method"))):
+                    raise self._busy()
                 # The token goes no further, so nothing inside can log or store it.
                 headers = [(name, value) for name, value in scope["headers"] if name != b"authorization"]
                 await self._mcp({**scope, "headers": headers}, exchange.receive, exchange.send)
         finally:
-            self._admitted[subscribes] -= 1
+            self._admitted[lane] -= 1
             self._in_progress.discard(work)
         if work.cancelled_caught:
             message = "The server is shutting down. Try again when it is back."
             raise Refusal(503, "SERVER_STOPPING", message, retryable=True, headers=_RETRY_SOON)
+
+    def _is_full(self, lane: _Lane) -> bool:
+        return self._admitted[lane] >= self._settings.max_requests
+
+    def _busy(self) -> Refusal:
+        message = (
+            f"The server is at its limit of {self._settings.max_requests} requests at once. "
+            f"Try again in a moment, or raise {REQUESTS_SETTING}."
+        )
+        return Refusal(503, "SERVER_BUSY", message, retryable=True, headers=_RETRY_SOON)
 
     async def _read_body(self, exchange: Exchange) -> None:
         with anyio.move_on_after(BODY_SECONDS):

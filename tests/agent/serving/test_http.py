@@ -22,6 +22,7 @@ from footnoted_tools.tool_groups.protocol import Server, ToolContext
 from tests.clients import HEADERS, TOKEN, HttpClient, request
 
 PING = request(1, "ping")
+CALL = request(2, "tools/call", name="header_names", arguments={})
 HOLD = request(7, "tools/call", name="hold", arguments={}, _meta={"progressToken": "p"})
 
 
@@ -175,20 +176,20 @@ def test_a_body_that_never_comes_does_not_keep_its_place(serve, monkeypatch, len
     with socket.create_connection(("127.0.0.1", served.port), timeout=30) as connection:
         connection.sendall(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n{" % length)
         assert connection.recv(12) == b"HTTP/1.1 " + status
-        assert served.post().status_code == 200
+        assert served.post(json=CALL).status_code == 200
 
 
 def test_progress_streams_and_a_full_server_asks_for_a_retry(serve):
     served = serve(max_requests=1)
     served.client.send(HOLD)
     assert served.client.read()["params"]["message"] == "Begun"
-    busy = served.post()
+    busy = served.post(json=CALL)
     assert refusal(busy) == (503, "SERVER_BUSY", True)
     assert int(busy.headers["retry-after"]) > 0
     assert httpx.get(served.url.replace("/mcp", "/healthz")).status_code == 200
     served.release()
     assert served.client.read()["result"]["structuredContent"] == {"result": "Released"}
-    assert served.post().status_code == 200
+    assert served.post(json=CALL).status_code == 200
 
 
 def test_hanging_up_cancels_the_call_and_frees_its_place(serve):
@@ -197,7 +198,20 @@ def test_hanging_up_cancels_the_call_and_frees_its_place(serve):
     served.client.read()
     served.client.hang_up()
     assert served.ended.wait(30)
-    assert served.post().status_code == 200
+    assert served.post(json=CALL).status_code == 200
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_a_client_can_connect_to_a_full_server(serve, mode):
+    served = serve(max_requests=1)
+    served.client.send(HOLD)
+    served.client.read()
+    async with Client(served.url, mode=mode) as client:
+        assert len((await client.list_tools()).tools) == 2
+        with pytest.raises(MCPError, match="Try again in a moment"):
+            await client.call_tool("header_names", {})
+    served.release()
 
 
 def test_a_call_that_outlasts_the_shutdown_is_told_so(serve, caplog):
