@@ -3,7 +3,7 @@ from typing import get_args
 import pytest
 
 from footnoted_evals.loopback.faults import Framing, cut
-from footnoted_evals.loopback.server import Response
+from footnoted_evals.loopback.server import Reset, Response
 
 pytestmark = pytest.mark.anyio
 
@@ -29,3 +29,16 @@ async def test_a_page_with_no_length_is_asked_for_again_if_it_has_no_end(tools, 
     web = site(lambda request: Response([next(left).encode()]))
     assert SENTENCE in (await tools().call("fetch_page", url=web.url))["content"]
     assert len(web.page_requests) == len(bodies)
+
+
+@pytest.mark.parametrize("resets", [1, 99])
+async def test_a_request_that_is_lost_on_a_kept_connection_is_sent_again(tools, site, resets):
+    def answer(request):
+        if len(web.page_requests) <= resets:
+            raise Reset
+        return Response(PAGE)
+
+    # The request for robots.txt leaves the connection.
+    web = site(answer, robots=Response("", content_type="text/plain"))
+    result = await tools().result("fetch_page", url=web.url)
+    assert (result.is_error, len(web.page_requests)) == (resets > 1, 2)

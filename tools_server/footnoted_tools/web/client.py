@@ -3,6 +3,7 @@
 import asyncio
 import os
 import ssl
+import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -120,9 +121,13 @@ class HttpClient:
         """One GET, or a POST of `form` or `json`. Redirects are not followed. `errors` reads an error's body too."""
         host = host_of(url)
         failure: type[ToolFailure] = NoConnection
+        method = "GET" if form is None and json is None else "POST"
+        end, is_on_idle_connection = time.monotonic() + seconds, True
 
         async def trace(event: str, about: Mapping[str, Any]) -> None:
-            nonlocal failure
+            nonlocal failure, is_on_idle_connection
+            if event.endswith(("connect_tcp.started", "receive_response_headers.complete")):
+                is_on_idle_connection = False
             if event.endswith("send_request_headers.started") and about["request"].method != b"CONNECT":
                 failure = ToolFailure
                 on_sent()
@@ -133,7 +138,6 @@ class HttpClient:
                     # The proxy resolves the name again, so this is weaker; and only the proxy may know the name.
                     with suppress(httpcore.ConnectError):
                         await self._guard.addresses(url.raw_host.decode("ascii"), url.port or 443)
-                method = "GET" if form is None and json is None else "POST"
                 # Credentials are taken out of the URL, because httpx logs it.
                 async with self._client.stream(
                     method,
@@ -158,6 +162,17 @@ class HttpClient:
             message = f"{host} did not answer in time. Try again later.{self._proxy_advice()}"
             raise failure("UPSTREAM_TIMEOUT", message, retryable=True) from error
         except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, OSError, UnicodeError) as error:
+            if method == "GET" and is_on_idle_connection and _is_hang_up(error):
+                # Either end may close an idle connection just as it is taken up again. That one has left the pool.
+                return await self.request(
+                    url,
+                    seconds=end - time.monotonic(),
+                    errors=errors,
+                    accept=accept,
+                    headers=headers,
+                    limit=limit,
+                    on_sent=on_sent,
+                )
             is_not_the_site = isinstance(error, httpx.ProxyError) or "illegal status line" in str(error)
             raise self._network_failure(NoConnection if is_not_the_site else failure, host, error) from error
 
@@ -212,6 +227,10 @@ class HttpClient:
             return " The request went through RESEARCH_PROXY."
         unused = next((name for name in _PROXY_VARIABLES if os.environ.get(name)), None)
         return f" {unused} is not used: to go through a proxy, set RESEARCH_PROXY." if unused else ""
+
+
+def _is_hang_up(error: Exception) -> bool:
+    return isinstance(error, httpx.ReadError | httpx.WriteError) or "Server disconnected" in str(error)
 
 
 async def _set_redirect_aside(response: httpx.Response) -> None:
