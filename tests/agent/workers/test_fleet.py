@@ -170,7 +170,9 @@ def test_a_batch_waits_for_a_worker_and_can_be_cancelled(submit, from_notes, mon
     assert "No interrupted batch" in submit(*options, "--cancel").err
     assert submit(*options).code == 130
     assert "No worker is running" in said[0]
+    assert "Cancelled 1 topic" in submit(*options, "--restart").err
     assert "Cancelled 1 topic" in submit(*options, "--cancel").err
+    assert "Cancelled 0 topics" in submit(*options, "--cancel").err
 
 
 def test_an_interrupted_submitter_collects_what_was_finished_meanwhile(submit, fleet):

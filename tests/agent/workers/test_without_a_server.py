@@ -10,9 +10,12 @@ from footnoted.errors import RunFailed
 from footnoted.options import Options
 from footnoted.runs import RunStore
 from footnoted.settings import Settings
+from footnoted_evals.loopback.model import honest
+from footnoted_evals.loopback.server import LoopbackServer, Response
 from footnoted_tools.portable_notes import Manifest
 from footnoted_tools.services import Services
-from tests.samples import FINDING, NOTES, TOPIC, write_files
+from tests.samples import FINDING, NOTES, PAGES, TOPIC, write_files
+from tests.scripts import at
 
 pytest.importorskip("temporalio", reason="the temporal extra is not installed")
 
@@ -23,6 +26,7 @@ from footnoted.batch.temporal.outbox import Outbox
 from footnoted.batch.temporal.results import result_of, taken_in
 from footnoted.batch.temporal.scratch import scratch_folder
 from footnoted.batch.temporal.terms import settings_for
+from footnoted.batch.temporal.workshop import Workshop
 
 
 @pytest.fixture
@@ -196,3 +200,28 @@ def test_a_killed_workers_notes_are_cleared_and_a_living_ones_are_not(home):
     write_files(home / "workers/killed", {"notes/dam.md": FINDING})
     with scratch_folder(home) as first, scratch_folder(home) as second:
         assert {path for path in (home / "workers").iterdir() if path.is_dir()} == {first, second}
+
+
+@pytest.mark.anyio
+async def test_results_that_may_not_be_stored_are_not_sent(dam_web, use_model, start, monkeypatch, tmp_path):
+    hit = {"url": dam_web.url_of(PAGES[0]), "title": "Brave's title", "description": "Brave's words on the Orlen dam"}
+    brave = start(LoopbackServer(lambda request: Response.json({"type": "search", "web": {"results": [hit]}})))
+    for name, value in {"RESEARCH_SEARCH": "brave", "RESEARCH_BRAVE_URL": brave.url, "BRAVE_API_KEY": "key"}.items():
+        monkeypatch.setenv(name, value)
+    model = use_model(at("work", lambda it: honest(it) if it.tool_results else it.call("web_search", query="dam")))
+    order = Orders(Options(), Settings.load(Options())).order("abc", TOPIC, None)
+    monkeypatch.setenv("RESEARCH_SEARCH", "searxng,brave")
+    sent, workshop = [], Workshop(Options(), Settings.load(Options()), tmp_path)
+
+    async def send(parcel):
+        sent.append(parcel.content().decode())
+
+    outbox = Outbox({}, parcels.Received(), send)
+    async with workshop.bench(order, None) as bench:
+        await bench.run(order.record, outbox.add)
+        await outbox.deliver(order.record, bench.take_trace("abc"))
+    await workshop.aclose()
+    assert dam_web.search.requests == []
+    assert any("Brave's" in exchange.prompt for exchange in model.exchanges)
+    assert FINDING in sent[0]
+    assert "Brave's" not in sent[0]
