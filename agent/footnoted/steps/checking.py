@@ -68,9 +68,10 @@ class Checking:
                 self._journal.limit(f"The second judge was not heard. {str(error) or self._deadline.advice}")
                 return
             self.second_opinions += 1
-            entry.verdict, entry.reason = (
-                ("supported", "") if ruling.supported else (None, "the second judge found no support")
-            )
+            if ruling.supported:
+                entry.verdict, entry.reason = "inference" if entry.sentence.inference else "supported", ""
+            else:
+                entry.verdict, entry.reason = None, "the second judge found no support"
 
 
 def _is_borderline(entry: Checked) -> bool:

@@ -12,12 +12,12 @@ WRONG = REWORDED.replace("41", "58")
 
 @pytest.fixture
 def brief_with(ask, use_model, monkeypatch):
-    def run(bias, ruling):
+    def run(bias, ruling, **marks):
         monkeypatch.setattr(checker, "_fitted", lambda: {"lexical": {"bias": bias}})
         judge = at(
             "judge",
             lambda exchange: exchange.reply({"supported": ruling}),
-            writes(said(FINDING), said(REWORDED), said(WRONG)),
+            writes(said(FINDING), said(REWORDED) | marks, said(WRONG)),
         )
         model = use_model(judge)
         return ask("--format", "json").json, steps(model).count("judge")
@@ -39,3 +39,11 @@ def test_it_decides_borderline_sentences_but_never_a_wrong_figure(brief_with, mo
     assert (REWORDED in texts(brief), rulings) == (shown, asked)
     assert WRONG not in texts(brief)
     assert brief["checker"] == ("lexical + scripted" if asked else "lexical")
+
+
+@pytest.mark.parametrize("bias", [-0.1, 0.1])
+def test_a_conclusion_that_it_passes_is_still_marked(brief_with, monkeypatch, bias):
+    monkeypatch.setenv("RESEARCH_SECOND_JUDGE", "true")
+    brief, rulings = brief_with(bias, True, inference=True)
+    assert rulings == 1
+    assert [claim["verdict"] for claim in brief["claims"] if claim["text"] == REWORDED] == ["inference"]
