@@ -15,7 +15,7 @@ from footnoted.errors import UsageError
 from footnoted.options import MAX_TOPIC_CHARS, Depth, Options, checked_topic
 from footnoted.render.markdown import render_markdown
 from footnoted.render.reply import ResearchReply, reply_for
-from footnoted.runs import RunNotFound
+from footnoted.runs import RunNotFound, damage_in
 from footnoted.settings import Settings
 from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.server import build_server
@@ -119,6 +119,8 @@ def _add_run_resources(server: Server, runs: BackgroundRuns) -> None:
             raise ResourceError(str(error)) from error
         if record.brief is None:
             raise ResourceError(f"The run has no brief: its state is {record.state}. Call get_research.")
+        if damage := damage_in(record):
+            raise ResourceError(damage)
         return record.brief, record.texts
 
     @server.resource("research://{run_id}", mime_type="application/json")

@@ -3,8 +3,9 @@
 import asyncio
 import hashlib
 import json
+import sqlite3
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import pytest
 from inline_snapshot import snapshot
@@ -53,6 +54,15 @@ def held_model(use_model):
     model.asked, model.let_go = asked, let_go
     yield model
     let_go.set()
+
+
+async def test_a_damaged_source_text_is_not_served(dam_notes, home):
+    async with editor(dam_notes) as client:
+        found = await call(client, "research", **TOPIC)
+        with closing(sqlite3.connect(home / "runs.db")) as database, database:
+            database.execute("UPDATE texts SET text = replace(text, '41', '58')")
+        with pytest.raises(MCPError, match="is damaged"):
+            await resource(client, f"{found['run_uri']}/sources/S1")
 
 
 async def test_a_brief_with_progress_and_its_resources(dam_notes):
