@@ -12,6 +12,7 @@ Verdict = Literal["supported", "quoted", "inference", "unchecked"]
 QuestionStatus = Literal["answered", "contested", "single_source", "not_found", "blocked"]
 DISAGREEMENTS = "Where sources disagree"
 """The section whose claims are the sides of each disagreement."""
+NOT_SAVED = "This run was not saved."
 NO_MODEL = (
     "No model is set, so this is a dossier of quotations. For a written brief, set RESEARCH_MODEL or pass --model."
 )

@@ -70,7 +70,7 @@ def settings_of(record: RunRecord, model: str) -> Settings:
 
 def recorded_model(options: dict[str, Any]) -> ModelSettings | None:
     """For a model that is not asked again."""
-    name = options["model"]
+    name = options.get("model", "none")
     return (
         None
         if name == "none"
@@ -83,7 +83,7 @@ def could_have_started(record: RunRecord, options: Options, settings: Settings) 
     own, stored = stored_options(options, settings, None), record.options
     reach = ("notes", "urls", "model", "own_server", "follow_up", "plan", *settings.filters.as_options())
     is_alike = all((own[name] or None) == (stored.get(name) or None) for name in reach)
-    return is_alike and not record.origin and (options.web or not stored["web"])
+    return is_alike and not record.origin and (options.web or not stored.get("web"))
 
 
 def require_resumable(record: RunRecord, settings: Settings) -> None:

@@ -12,7 +12,7 @@ from typing import Self
 from weakref import WeakSet
 
 from footnoted.author import Author
-from footnoted.brief import Brief
+from footnoted.brief import NOT_SAVED, Brief
 from footnoted.calls import WRITING, Calls, worth_retrying
 from footnoted.deadline import Deadline
 from footnoted.errors import FootnotedError, Interrupted
@@ -147,7 +147,7 @@ class Researcher:
                 inherited = record.time_limit_met if record.origin else None
                 record.time_limit_met = inherited or (deadline.seconds if deadline.was_met else None)
                 if (problem := await self._save(record)) and record.brief:
-                    record.brief.limitations.append(f"This run was not saved. {problem}")
+                    record.brief.limitations.append(f"{NOT_SAVED} {problem}")
 
     async def rebuild(self, record: RunRecord) -> Brief:
         """From its calls alone. Nothing is stored."""

@@ -53,6 +53,7 @@ def test_a_first_run_reads_notes_and_pages_on_a_full_disk(cli, ask, dam_notes, d
     assert {source["url"][:4] for source in asked.json["sources"]} == {"file", "http"}
     assert all(words in asked.err for words in ("This run was not saved", "disk is full", "research store prune"))
     assert all(words in batch.out for words in (FINDING, "This run was not saved"))
+    assert batch.err.count("This run was not saved") == 1
     assert (ask().code, len(cli("runs", *JSON).json)) == (0, 1)
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 from footnoted.batch.running import Job, Result
-from footnoted.brief import Brief
+from footnoted.brief import NOT_SAVED, Brief
 from footnoted.cli.console import tell
 from footnoted.cli.screen import Screen
 
@@ -16,6 +16,7 @@ class BatchProgress:
     def __init__(self, total: int, *, quiet: bool, live: bool) -> None:
         self.ended = 0
         self.failed = 0
+        self._has_warned = False
         self._total, self._lines = total, not (quiet or live)
         self._bar = Progress(
             BarColumn(),
@@ -61,3 +62,7 @@ class BatchProgress:
             tell(f"[{self.ended}/{self._total}] {status}: {job.topic[:100]}")
         if not isinstance(result, Brief):
             self.tell(f"research: Topic {job.number} failed. {result}")
+        elif not self._has_warned and (unsaved := [one for one in result.limitations if one.startswith(NOT_SAVED)]):
+            # Nobody reads a batch's briefs as they come.
+            self._has_warned = True
+            self.tell(f"warning: Topic {job.number}: {unsaved[0]} Later runs may not be saved either.")

@@ -16,10 +16,11 @@ from footnoted.batch.temporal.messages import Depot, Order
 from footnoted.batch.temporal.ordering import Orders
 from footnoted.batch.temporal.results import taken_in
 from footnoted.batch.temporal.workflow import ATTEMPTS, FAILED_RUN, WORKFLOW
-from footnoted.brief import Brief
+from footnoted.brief import NOT_SAVED, Brief
 from footnoted.errors import Interrupted, RunFailed
+from footnoted.json_lines import is_newer
 from footnoted.record import RunRecord
-from footnoted.runs import RunNotFound, trace_path
+from footnoted.runs import TRACE_VERSION, RunNotFound, trace_path
 from footnoted_tools.errors import StoreError
 from footnoted_tools.threads import in_thread
 
@@ -101,11 +102,12 @@ class Submitter:
             store.save(record)
         except StoreError as error:
             if record.brief:
-                record.brief.limitations.append(f"This run was not saved. {error}")
+                record.brief.limitations.append(f"{NOT_SAVED} {error}")
         with suppress(OSError):
             path = trace_path(store.path.parent, record.run_id)
-            path.parent.mkdir(exist_ok=True, mode=0o700)
-            path.write_text(trace, encoding="utf-8", errors="replace")
+            if not is_newer(path, TRACE_VERSION):
+                path.parent.mkdir(exist_ok=True, mode=0o700)
+                path.write_text(trace, encoding="utf-8", errors="replace")
         if record.state != "finished" or record.brief is None:
             raise RunFailed(record.error or "The worker gave no brief. Run the topic alone, and report the error.")
         return record.brief
