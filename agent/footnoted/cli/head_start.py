@@ -13,7 +13,7 @@ from footnoted.settings import Settings
 from footnoted.steering.filters import Filters
 from footnoted.steps.aims import Aim, aims_of
 from footnoted.steps.plan import plan_by_rule
-from footnoted.steps.reading_order import RESULTS_A_SEARCH, Result, first_round, reading_order
+from footnoted.steps.reading_order import RESULTS_A_SEARCH, Result, first_round, reading_order, room_for_a_side
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.services import Services
 
@@ -36,6 +36,6 @@ async def begin(topic: str, options: Options, settings: Settings, services: Serv
         # Shielded, since the search now belongs to the run. That reports a failure, too.
         with suppress(ToolFailure):
             results[aim] = [Result.of(hit) for hit in (await asyncio.shield(search)).results]
-    room = max(limits.sources // 2, 1) if settings.tools.notes else limits.sources
+    room = room_for_a_side(limits.sources, both_sides=bool(settings.tools.notes))
     for url in reading_order(results, ())[: first_round(aims, limits, room)]:
         services.fetch_early(url, sites)

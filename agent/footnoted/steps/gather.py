@@ -18,7 +18,7 @@ from footnoted.steps.follow_up import clauses_are_met, follow_up
 from footnoted.steps.gather_notes import NotesGatherer
 from footnoted.steps.gather_web import WebGatherer
 from footnoted.steps.ranking import Ranking
-from footnoted.steps.reading_order import first_round, is_read_at_once
+from footnoted.steps.reading_order import first_round, is_read_at_once, room_for_a_side
 from footnoted.steps.sources import Gathered
 from footnoted.steps.workers import Workers
 from footnoted.tools import Tools
@@ -55,9 +55,8 @@ async def gather(
     """
     course, limits, most = reach.course, options.limits, options.limits.sources
     carried = CarriedSources(course.earlier, course.notes, tools, options.urls)
-    room = max(most - len(options.urls) - min(len(carried), most // 2), 1)
-    if reach.has_notes and reach.search_services:
-        room = max(room // 2, 1)
+    free = most - len(options.urls) - min(len(carried), most // 2)
+    room = room_for_a_side(free, both_sides=bool(reach.has_notes and reach.search_services))
     held = workers.held(room) if workers else 0
     notes, web = NotesGatherer(tools), WebGatherer(tools, ranking.runs_at_once)
     # Each side follows leads from its own sources alone, so no word of a note can get into a web query.

@@ -30,6 +30,11 @@ def is_read_at_once(aims: Sequence[Aim], limits: Limits) -> bool:
     return limits.rounds == 1 and any(aim.is_clause for aim in aims)
 
 
+def room_for_a_side(sources: int, *, both_sides: bool) -> int:
+    """The notes and the web get half each."""
+    return max(sources // 2 if both_sides else sources, 1)
+
+
 def first_round(aims: Sequence[Aim], limits: Limits, room: int) -> int:
     """How many sources to read before following up."""
     return room if not limits.rounds or is_read_at_once(aims, limits) else math.ceil(room * _FIRST_ROUND)
