@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
-        tune()
+        tune(long_lived=True)
     parsed = parse(arguments)
     command = _print_config if parsed.print_config else _over_http if parsed.http else _over_stdio
     return exit_code("research-mcp", lambda: asyncio.run(command(parsed, Settings.load(served_options(parsed)))))
