@@ -15,6 +15,7 @@ from pathlib import Path
 from footnoted.errors import FootnotedError
 from footnoted.runs import RunStore
 from footnoted_evals.benchmarks import processes
+from footnoted_evals.benchmarks.stage import Report, corpus_of, table
 from footnoted_evals.loopback.server import LoopbackServer
 from footnoted_evals.loopback.temporal import temporal_server
 from footnoted_evals.loopback.web import LoopbackWeb
@@ -39,15 +40,18 @@ class Arm:
     single_results: int
 
 
-def trial(suite: Suite, scratch: Path, *, count: int = 100, seed: int = 0) -> str:
+def trial(suite: Suite, scratch: Path, *, count: int = 100, seed: int = 0) -> Report:
     """Quick dossiers without the local models, so that the web is the slow part even on two cores."""
-    if isinstance(suite.corpus, Path):
-        raise FootnotedError("This trial serves its corpus as a web. Give a suite with a corpus.jsonl.")
     questions = [" ".join(one.question.split()) for one in sample(suite.questions, count, seed)]
     topics = list(islice(cycle(questions), count))
-    with LoopbackWeb(suite.corpus, hosts=None, delay=DELAY_SECONDS) as web:
+    with LoopbackWeb(corpus_of(suite), hosts=None, delay=DELAY_SECONDS) as web:
         arms = [_arm(workers, topics, web, scratch / f"scaling-{workers}") for workers in (1, 2)]
-    return _report(arms, count, len(web.sites))
+    problems = [
+        f"With {arm.workers} workers, only {arm.single_results} of {count} topics had one result"
+        for arm in arms
+        if arm.single_results != count
+    ]
+    return Report(_markdown(arms, count, len(web.sites)), problems)
 
 
 def _arm(workers: int, topics: Sequence[str], web: LoopbackWeb, folder: Path) -> Arm:
@@ -56,18 +60,7 @@ def _arm(workers: int, topics: Sequence[str], web: LoopbackWeb, folder: Path) ->
     settings = {"SEARXNG_URL": web.search.url, "RESEARCH_ALLOW_PRIVATE_URLS": "true", "RESEARCH_LOCAL_MODELS": "off"}
     web.forget_requests()
     with temporal_server() as address, _workers(workers, address, settings, folder):
-        batch = [
-            "batch",
-            "topics.txt",
-            "--temporal",
-            address,
-            "--model",
-            "none",
-            "--depth",
-            "quick",
-            "--format",
-            "json",
-        ]
+        batch = f"batch topics.txt --temporal {address} --model none --depth quick --format json".split()
         environment, before = processes.environment(RESEARCH_HOME=folder / "submitter", **settings), _cpu_seconds()
         finished = processes.run([_RESEARCH, *batch], environment, folder, good=(0, 1))
         cpu_seconds = _cpu_seconds() - before
@@ -121,24 +114,22 @@ def _highest_rate(site: LoopbackServer) -> float:
     return most / _RATE_WINDOW
 
 
-def _report(arms: Sequence[Arm], count: int, hosts: int) -> str:
+def _markdown(arms: Sequence[Arm], count: int, hosts: int) -> str:
     cores = len(os.sched_getaffinity(0))
-    rows = [
-        f"| {arm.workers} | {arm.seconds:.1f} | {arms[0].seconds / arm.seconds:.2f} | {arm.run_seconds / count:.1f} "
-        f"| {arm.run_seconds / (arm.seconds * arm.workers * SLOTS):.0%} "
-        f"| {arm.cpu_seconds / (arm.seconds * cores):.0%} "
-        f"| {arm.requests} | {arm.highest_rate:.1f} | {arm.single_results} of {count} |"
-        for arm in arms
-    ]
-    return "\n".join(
-        [
-            f"{count} quick dossiers without the local models, {SLOTS} at once on each worker, from {hosts} hosts that "
-            f"take {DELAY_SECONDS:g} s for each request, as does the search. The caches start empty. The time is the "
-            "submitter's, with the workers running. The CPU includes the Temporal server and the loopback web.",
-            "",
-            f"| Workers | Seconds | Speed-up | Seconds a run | Slots in use | CPU, of {cores} cores "
-            f"| Requests to sites | Most to one host, a second, over {_RATE_WINDOW} s | Topics with one result |",
-            "|---|---|---|---|---|---|---|---|---|",
-            *rows,
-        ]
+    figures = {
+        "Seconds": [f"{arm.seconds:.1f}" for arm in arms],
+        "Speed-up": [f"{arms[0].seconds / arm.seconds:.2f}" for arm in arms],
+        "Seconds a run": [f"{arm.run_seconds / count:.1f}" for arm in arms],
+        "Slots in use": [f"{arm.run_seconds / (arm.seconds * arm.workers * SLOTS):.0%}" for arm in arms],
+        f"CPU, of {cores} cores": [f"{arm.cpu_seconds / (arm.seconds * cores):.0%}" for arm in arms],
+        "Requests to sites": [str(arm.requests) for arm in arms],
+        f"Most requests a second to one host, over {_RATE_WINDOW} s": [f"{arm.highest_rate:.1f}" for arm in arms],
+        "Topics with one result": [str(arm.single_results) for arm in arms],
+    }
+    setup = (
+        f"{count} quick dossiers without the local models, {SLOTS} at once on each worker, from {hosts} hosts that "
+        f"take {DELAY_SECONDS:g} s for each request, as does the search. The caches start empty. The time is the "
+        "submitter's, with the workers running. The CPU includes the Temporal server and the loopback web."
     )
+    heads = ("Workers", *(str(arm.workers) for arm in arms))
+    return "\n\n".join(["## Workers", setup, table(heads, [(name, *own) for name, own in figures.items()])])

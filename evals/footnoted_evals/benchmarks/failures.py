@@ -1,0 +1,177 @@
+"""The trial of runs whose requests fail, at the search, the sites and the model."""
+
+import random
+import re
+import threading
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+from footnoted.brief import Brief
+from footnoted_evals.benchmarks.forks import Ended
+from footnoted_evals.benchmarks.stage import (
+    Case,
+    Report,
+    Stage,
+    citation_problems,
+    client_of,
+    corpus_of,
+    require_local_models,
+    staged,
+    table,
+)
+from footnoted_evals.loopback.faults import FAULTS, Fault, spoiled
+from footnoted_evals.loopback.server import Answer, LoopbackServer, Request, Response
+from footnoted_evals.suite import Suite
+from footnoted_tools.reading.formats import read_document
+from footnoted_tools.store import text_hash
+
+AT_ONCE = 12
+FAILING = 0.2
+DEADLINE = 20
+"""Far below the usual 90 and 360 s, so that many runs meet it."""
+ALLOWANCE = 5
+"""After its deadline a run asks for nothing more, but still ranks what it has, saves it and prints it."""
+_STRICT = 5
+"""One run in so many may not fall back on a dossier."""
+_NEXT_STEP = re.compile(r"\b(Try|Check|Allow|Set|Raise|Name)\b")
+
+
+class _Saboteur:
+    """A request's fate follows from the seed, its run, what it asks and how often it has asked that."""
+
+    def __init__(self, seed: int) -> None:
+        self.requests: Counter[str] = Counter()
+        self.faults: Counter[tuple[str, Fault]] = Counter()
+        self.lost: defaultdict[str, set[str]] = defaultdict(set)
+        """By client: the queries and the pages whose last request failed."""
+        self._seed = seed
+        self._attempts: Counter[tuple[str, str]] = Counter()
+        self._lock = threading.Lock()
+
+    def take_over(self, server: LoopbackServer, place: str, number: int = 0) -> None:
+        server.answer = partial(self._answer, server, place, number, server.answer)
+
+    def _answer(self, server: LoopbackServer, place: str, number: int, answer: Answer, request: Request) -> Response:
+        # Ports and the scratch folder differ from one trial to the next.
+        body = re.sub(r"127\.0\.0\.\d+:\d+", "", request.body.decode())
+        client, asked = client_of(request), text_hash(f"{place} {number} {request.path} {request.query} {body}")
+        with self._lock:
+            self._attempts[client, asked] += 1
+            chance = random.Random(f"{self._seed} {client} {asked} {self._attempts[client, asked]}")
+            fault = chance.choice(FAULTS) if chance.random() < FAILING else None
+            self.requests[place] += 1
+            self.lost[client].discard(asked)
+            if fault:
+                self.faults[place, fault] += 1
+                self.lost[client] |= set() if place == "model" else {asked}
+        response = answer(request)
+        return spoiled(response, fault, chance, server.stopping) if fault else response
+
+
+@dataclass(frozen=True)
+class _Run:
+    case: Case
+    client: str
+    ended: Ended
+
+    @property
+    def ending(self) -> str:
+        if (brief := self.ended.brief) is None:
+            return "an error"
+        if brief.status == "no_evidence":
+            return "no evidence, blocked" if _is_blocked(brief) else "no evidence"
+        return "a dossier in place of a brief" if self.case.by_model and brief.mode == "dossier" else f"a {brief.mode}"
+
+
+def trial(suite: Suite, scratch: Path, *, count: int = 200, seed: int = 0, local_models: bool = True) -> Report:
+    saboteur, documents = _Saboteur(seed), {document.id: document for document in corpus_of(suite)}
+    with staged(suite, scratch) as stage:
+        saboteur.take_over(stage.web.search, "search")
+        saboteur.take_over(stage.model, "model")
+        for number, site in enumerate(stage.web.sites):
+            saboteur.take_over(site, "sites", number)
+
+        def ask(number: int, case: Case, client: str) -> _Run:
+            flags = ["--timeout", str(DEADLINE), *["--strict"] * (case.by_model and number % _STRICT == 1)]
+            ended = stage.start(case, client, "ask", case.topic, *case.flags, *flags).end(
+                kill_after=3 * (DEADLINE + ALLOWANCE)
+            )
+            return _Run(case, client, ended)
+
+        @cache
+        def whole(url: str) -> str:
+            page = documents[stage.web.id_of(url)].as_html().encode()
+            return text_hash(read_document(page, label="text/html", charset="utf-8", url=url).readable)
+
+        cases = stage.cases(count, seed, local_models=local_models)
+        with ThreadPoolExecutor(AT_ONCE) as pool:
+            runs = list(pool.map(ask, range(count), cases, [stage.new_client() for _ in cases]))
+        briefs = [brief for run in runs if (brief := run.ended.brief)]
+        require_local_models([limitation for brief in briefs for limitation in brief.limitations])
+        pages = [(brief.run_id, source) for brief in briefs for source in brief.sources if source.name is None]
+        found = {
+            "Runs past the deadline and the allowance": [
+                f"{run.client} took {run.ended.seconds:.1f} s"
+                for run in runs
+                if run.ended.seconds > DEADLINE + ALLOWANCE
+            ],
+            "Tracebacks, and errors with no next step": [
+                f"{run.client} ended with {run.ended.last_words}" for run in runs if not _is_clear(run.ended)
+            ],
+            f"Pages that were not whole, of {len(pages):,} read": [
+                f"{run_id} took a part of {page.url} for the whole"
+                for run_id, page in pages
+                if page.sha256 != whole(page.url)
+            ],
+            "Failures passed off as nothing found": [*_passed_off(runs, saboteur)],
+            f"Broken citations, of {sum(len(claim.citations) for one in briefs for claim in one.claims):,}": [
+                *_broken_citations(briefs, stage)
+            ],
+            "Problems in the store": [*stage.store_problems()],
+        }
+    overrun = max(0, *(run.ended.seconds - DEADLINE for run in runs))
+    rows = [
+        ("Runs; with the local models", f"{count}; {sum(case.local_models for case in cases)}"),
+        *((f"Ended with {ending}", many) for ending, many in Counter(run.ending for run in runs).most_common()),
+        ("Worst overrun of the deadline", f"{overrun:.1f} s"),
+        *((name, len(problems)) for name, problems in found.items()),
+    ]
+    failed = [
+        (place, f"{many:,}", *(saboteur.faults[place, fault] for fault in FAULTS))
+        for place, many in sorted(saboteur.requests.items())
+    ]
+    setup = (
+        f"{saboteur.faults.total() / saboteur.requests.total():.1%} of requests failed. {AT_ONCE} processes at once, "
+        f"each forked with its imports done. The deadline is {DEADLINE} s, and {ALLOWANCE} s are allowed for finishing."
+    )
+    parts = ["## Failures", setup, table(("", "Requests", *FAULTS), failed), table(("", "Result"), rows)]
+    return Report("\n\n".join(parts), [problem for problems in found.values() for problem in problems])
+
+
+def _is_clear(ended: Ended) -> bool:
+    if "Traceback" in ended.errors or "unexpectedly" in ended.errors:
+        return False
+    if brief := ended.brief:
+        return ended.code == (3 if brief.status == "no_evidence" else 0)
+    is_one_message = re.fullmatch(r"research: .+\n", ended.errors) and _NEXT_STEP.search(ended.errors)
+    return ended.code == 1 and not ended.output and bool(is_one_message)
+
+
+def _is_blocked(brief: Brief) -> bool:
+    return any(question.status == "blocked" for question in brief.questions)
+
+
+def _passed_off(runs: list[_Run], saboteur: _Saboteur) -> Iterator[str]:
+    for run in runs:
+        brief = run.ended.brief
+        if brief and saboteur.lost[run.client] and any(one.status == "not_found" for one in brief.questions):
+            yield f"{brief.run_id} lost a search or a page, and says only that nothing was found"
+
+
+def _broken_citations(briefs: list[Brief], stage: Stage) -> Iterator[str]:
+    for brief in briefs:
+        yield from citation_problems(brief, stage.store.load(brief.run_id))
