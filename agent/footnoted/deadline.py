@@ -5,15 +5,18 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+# Kept back from the waits, for the work that cannot be cut short: ranking what was read, saving and printing.
+_FINISHING_SHARE, _MOST_FINISHING_SECONDS = 0.15, 5
+
 
 class Deadline:
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, started: float | None = None) -> None:
         self.seconds = seconds
         self.interrupted = False
         self.was_met = False
         """Some step ran out of its share."""
         self._stated = seconds
-        self._started = time.monotonic()
+        self._started = time.monotonic() if started is None else started
         self._waits: set[asyncio.Timeout] = set()
 
     @property
@@ -22,7 +25,8 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
-        return 0.0 if self.interrupted else max(0.0, self.seconds - self.elapsed)
+        finishing = min(self.seconds * _FINISHING_SHARE, _MOST_FINISHING_SECONDS)
+        return 0.0 if self.interrupted else max(0.0, self.seconds - finishing - self.elapsed)
 
     @property
     def cause(self) -> str:

@@ -60,10 +60,14 @@ class Researcher:
         services: Services | None = None,
         use_feedback: bool = True,
         store: RunStore | None = None,
+        asked_at: float | None = None,
     ) -> None:
-        """`services` are shared with their owner, who closes them."""
+        """`services` are shared with their owner, who closes them.
+
+        For a single run, `asked_at` is when its user began to wait, by `time.monotonic`.
+        """
         self.interrupted = False
-        self._options = options
+        self._options, self._asked_at = options, asked_at
         self._settings = settings = settings or Settings.load(options)
         require_sources(options, settings)
         self.store = store or RunStore(settings.tools.home)
@@ -169,7 +173,7 @@ class Researcher:
 
     def _deadline(self, options: Options) -> Deadline:
         usual = options.limits.brief_seconds if self._settings.model else options.limits.dossier_seconds
-        deadline = Deadline(options.timeout or usual)
+        deadline = Deadline(options.timeout or usual, self._asked_at)
         deadline.interrupted = self.interrupted
         self._deadlines.add(deadline)
         return deadline

@@ -1,9 +1,11 @@
 """A run whose requests fail or are slow says so, and keeps to its limits."""
 
 import time
+from importlib import import_module
 
 import pytest
 
+from footnoted.cli import asking
 from footnoted.deadline import Deadline
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.server import Response
@@ -36,6 +38,19 @@ def test_reading_leaves_time_for_ranking(cli, dam_web, monkeypatch):
     monkeypatch.setattr(Deadline, "share", lambda self, fraction=1.0: shares.append(fraction) or share(self, fraction))
     assert cli(TOPIC).code == 0
     assert max(shares) < 0.9
+
+
+@pytest.mark.parametrize(("seconds", "usable"), [(20, 17), (360, 355)])
+def test_waiting_leaves_time_for_finishing(monkeypatch, seconds, usable):
+    monkeypatch.setattr(Deadline, "elapsed", 0)
+    assert Deadline(seconds).remaining == usable
+
+
+def test_the_commands_start_counts_towards_the_deadline(cli, dam_web, monkeypatch):
+    monkeypatch.setattr(asking, "import_module", lambda name: time.sleep(0.3) or import_module(name))
+    result = cli(TOPIC, "--timeout", "0.3")
+    assert (result.code, result.out) == (1, "")
+    assert "time ran out" in result.err
 
 
 def test_slow_pages_that_were_given_keep_their_room(cli, web_of):

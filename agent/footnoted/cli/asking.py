@@ -5,6 +5,7 @@ import asyncio
 import signal
 import sys
 import threading
+import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager
 from importlib import import_module
@@ -50,7 +51,7 @@ async def open_researcher(
     parsed: argparse.Namespace, topic: str | None = None, progress: Progress | None = None
 ) -> AsyncIterator["Researcher"]:
     """`topic` is the one that it will be asked, if that is known."""
-    options = run_options(parsed)
+    options, asked_at = run_options(parsed), time.monotonic() if topic else None
     settings = Settings.load(options)
     async with aclosing(Services(settings.tools)) as services:
         early = asyncio.ensure_future(head_start.begin(topic, options, settings, services)) if topic else None
@@ -60,7 +61,9 @@ async def open_researcher(
             # Whatever has not been begun by now, the run begins itself.
             if early:
                 early.cancel()
-        researcher: Researcher = module.Researcher(options, settings, progress=progress, services=services)
+        researcher: Researcher = module.Researcher(
+            options, settings, progress=progress, services=services, asked_at=asked_at
+        )
         with interruptible(researcher):
             async with researcher:
                 yield researcher

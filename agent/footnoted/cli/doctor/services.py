@@ -101,7 +101,7 @@ async def _check_model(settings: Settings, seconds: float) -> Finding:
         journal = Journal(tracer.logfire, lambda message: None, settings.redact)
         try:
             async with open_author(model, LIMITS["quick"], today, deadline, journal, tracer.logfire) as author:
-                async with deadline.share():
+                async with asyncio.timeout(seconds):
                     await author.plan(_QUERY, 1)
                 tokens = counted(author.usage.input_tokens + author.usage.output_tokens, "token")
         except ModelFailure as failure:
