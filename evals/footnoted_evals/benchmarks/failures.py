@@ -33,8 +33,8 @@ AT_ONCE = 12
 FAILING = 0.2
 DEADLINE = 20
 """Far below the usual 90 and 360 s, so that many runs meet it."""
-ALLOWANCE = 5
-"""After its deadline a run asks for nothing more, but still ranks what it has, saves it and prints it."""
+TOO_LONG = "took too long"
+_HUNG_SECONDS = 120
 _STRICT = 5
 """One run in so many may not fall back on a dossier."""
 _NEXT_STEP = re.compile(r"\b(Try|Check|Allow|Set|Raise|Name)\b")
@@ -97,10 +97,9 @@ def trial(suite: Suite, scratch: Path, *, count: int = 200, seed: int = 0, local
 
         def ask(number: int, case: Case, client: str) -> _Run:
             flags = ["--timeout", str(DEADLINE), *["--strict"] * (case.by_model and number % _STRICT == 1)]
-            ended = stage.start(case, client, "ask", case.topic, *case.flags, *flags).end(
-                kill_after=3 * (DEADLINE + ALLOWANCE)
-            )
-            return _Run(case, client, ended)
+            # Without the page cache, whose stale copies would stand in for the pages that fail.
+            command = stage.start(case, client, "ask", case.topic, *case.flags, *flags, RESEARCH_CACHE_MB="0")
+            return _Run(case, client, command.end(kill_after=_HUNG_SECONDS))
 
         @cache
         def whole(url: str) -> str:
@@ -114,10 +113,8 @@ def trial(suite: Suite, scratch: Path, *, count: int = 200, seed: int = 0, local
         require_local_models([limitation for brief in briefs for limitation in brief.limitations])
         pages = [(brief.run_id, source) for brief in briefs for source in brief.sources if source.name is None]
         found = {
-            "Runs past the deadline and the allowance": [
-                f"{run.client} took {run.ended.seconds:.1f} s"
-                for run in runs
-                if run.ended.seconds > DEADLINE + ALLOWANCE
+            "Runs that ended after their deadline": [
+                f"{run.client} {TOO_LONG}: {run.ended.seconds:.1f} s" for run in runs if run.ended.seconds > DEADLINE
             ],
             "Tracebacks, and errors with no next step": [
                 f"{run.client} ended with {run.ended.last_words}" for run in runs if not _is_clear(run.ended)
@@ -133,11 +130,10 @@ def trial(suite: Suite, scratch: Path, *, count: int = 200, seed: int = 0, local
             ],
             "Problems in the store": [*stage.store_problems()],
         }
-    overrun = max(0, *(run.ended.seconds - DEADLINE for run in runs))
     rows = [
         ("Runs; with the local models", f"{count}; {sum(case.local_models for case in cases)}"),
         *((f"Ended with {ending}", many) for ending, many in Counter(run.ending for run in runs).most_common()),
-        ("Worst overrun of the deadline", f"{overrun:.1f} s"),
+        ("Longest run, until its process had ended", f"{max(run.ended.seconds for run in runs):.1f} s"),
         *((name, len(problems)) for name, problems in found.items()),
     ]
     failed = [
@@ -146,7 +142,7 @@ def trial(suite: Suite, scratch: Path, *, count: int = 200, seed: int = 0, local
     ]
     setup = (
         f"{saboteur.faults.total() / saboteur.requests.total():.1%} of requests failed. {AT_ONCE} processes at once, "
-        f"each forked with its imports done. The deadline is {DEADLINE} s, and {ALLOWANCE} s are allowed for finishing."
+        f"each forked with its imports done. The deadline is {DEADLINE} s."
     )
     parts = ["## Failures", setup, table(("", "Requests", *FAULTS), failed), table(("", "Result"), rows)]
     return Report("\n\n".join(parts), [problem for problems in found.values() for problem in problems])

@@ -93,15 +93,16 @@ class Stage:
             **variables,
         )
 
-    def start(self, case: Case, client: str, *arguments: str) -> Command:
+    def start(self, case: Case, client: str, *arguments: str, **variables: str) -> Command:
         """Asks the case's topic, unless `arguments` name another command. Its requests are marked as `client`'s."""
         model = {"RESEARCH_MODEL": "scripted", "RESEARCH_BASE_URL": self.model.base_url, "RESEARCH_API_KEY": client}
         env = self.environment(
             local_models=case.local_models,
             RESEARCH_USER_AGENT=client,
-            # The page cache is written, but must not stand in for the record or for a site.
+            # The page cache is written, but must not stand in for the record.
             RESEARCH_CACHE_SECONDS="0",
             **(model if case.by_model else {"RESEARCH_MODEL": "none"}),
+            **variables,
         )
         words = [*(arguments or ("ask", case.topic, *case.flags)), "--format", "json", "--quiet"]
         files = self.scratch / client
