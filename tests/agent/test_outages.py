@@ -1,6 +1,8 @@
 """A run whose requests fail or are slow says so, and keeps to its limits."""
 
+import asyncio
 import time
+from functools import partial
 from importlib import import_module
 
 import pytest
@@ -10,6 +12,7 @@ from footnoted.deadline import Deadline
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.server import Response
 from tests.samples import PAGES, TOPIC
+from tests.scripts import at
 
 JSON = ("--format", "json")
 
@@ -30,6 +33,36 @@ def test_one_failed_search_is_not_nothing_found(cli, web_of):
     answer = search.answer
     search.answer = lambda request: Response("", 500) if request is search.requests[0] else answer(request)
     brief = cli(f"{TOPIC} Who built the Brackwater sluice?", *JSON).json
+    assert {question["status"] for question in brief["questions"]} == {"blocked"}
+
+
+@pytest.mark.parametrize("stalls", ["search", "page"])
+def test_a_workers_request_that_never_came_back_may_hold_the_answer(cli, web_of, use_model, monkeypatch, stalls):
+    hinges = CorpusDocument(id="hinges", text="Sluice hinges at Brackwater corroded badly during winter.")
+    web = web_of([*PAGES, hinges], hosts=1)
+    server = web.search if stalls == "search" else web.sites[0]
+    answer, share, run_out = server.answer, Deadline.share, []
+
+    def watched_share(deadline, fraction=1.0):
+        run_out.append(partial(asyncio.get_running_loop().call_soon_threadsafe, deadline.expire, 1))
+        return share(deadline, fraction)
+
+    def stalling(request):
+        if "hinges" in f"{request.path} {request.query}":
+            run_out[0]()
+            server.stopping.wait()
+        return answer(request)
+
+    def work(exchange):
+        if exchange.tool_results:
+            return exchange.call("fetch_page", url=web.url_of(hinges))
+        return exchange.call("web_search", query="hinges")
+
+    server.answer = stalling
+    monkeypatch.setattr(Deadline, "share", watched_share)
+    use_model(at("work", work))
+    brief = cli("Who painted the Orlen dam's murals?", *JSON).json
+    assert any("hinges" in f"{request.path} {request.query}" for request in server.requests)
     assert {question["status"] for question in brief["questions"]} == {"blocked"}
 
 

@@ -30,7 +30,7 @@ class WebGatherer:
         self.transient = False
         """A provider's terms forbid storing its results."""
         self.met_outage = False
-        """A search failed, or a page for a reason that may pass."""
+        """A search failed or never came back, or a page for a reason that may pass."""
         self.given_are_in = asyncio.Event()
         self._tools, self._runs_at_once = tools, runs_at_once
         self._given: Sequence[str] = ()
@@ -119,6 +119,9 @@ class WebGatherer:
     async def look_up(self, query: str) -> list[Result]:
         try:
             found = await self._tools.web_search(query)
+        except asyncio.CancelledError:
+            self.met_outage = True
+            raise
         except ToolFailure as failure:
             self._searches[query] = [failure.message]
             self.met_outage = True
@@ -140,11 +143,10 @@ class WebGatherer:
                 ):
                     self._failed[url] = f"{problem} To wait for it, pass it with --url."
                     self._tools.gave_up_on(url, self._failed[url])
-                    self.met_outage = True
                     return False
             return reading.result()
         finally:
-            reading.cancel()
+            self.met_outage |= reading.cancel()
 
     async def _read_page(self, url: str) -> bool:
         try:
