@@ -11,9 +11,9 @@ from footnoted.cli.process import tune
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    if arguments is None:
-        tune()
     words = sys.argv[1:] if arguments is None else list(arguments)
+    if arguments is None:
+        tune(long_lived=words[:1] in (["worker"], ["batch"]))
     if words[:1] == ["--complete"]:
         return exit_code("research", lambda: _complete(words[1:]))
     parsed = parse(words)
