@@ -46,8 +46,8 @@ class _Saboteur:
     def __init__(self, seed: int) -> None:
         self.requests: Counter[str] = Counter()
         self.faults: Counter[tuple[str, Fault]] = Counter()
-        self.lost: defaultdict[str, set[str]] = defaultdict(set)
-        """By client: the queries and the pages whose last request failed."""
+        self.lost: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """By client: the queries and the pages whose last request failed, and how."""
         self._seed = seed
         self._attempts: Counter[tuple[str, str]] = Counter()
         self._lock = threading.Lock()
@@ -64,10 +64,15 @@ class _Saboteur:
             chance = random.Random(f"{self._seed} {client} {asked} {self._attempts[client, asked]}")
             fault = chance.choice(FAULTS) if chance.random() < FAILING else None
             self.requests[place] += 1
-            self.lost[client].discard(asked)
+            # A run that asks a site for a page has learnt enough of its robots.txt, if only the status.
+            robots = f"robots.txt {place} {number}"
+            self.lost[client].pop(asked, None)
+            self.lost[client].pop(robots, None)
             if fault:
                 self.faults[place, fault] += 1
-                self.lost[client] |= set() if place == "model" else {asked}
+            if fault and place != "model":
+                what = robots if request.path == "/robots.txt" else asked
+                self.lost[client][what] = f"{server.url}{request.path} ({fault})"
         response = answer(request)
         return spoiled(response, fault, chance, server.stopping) if fault else response
 
@@ -163,9 +168,9 @@ def _is_blocked(brief: Brief) -> bool:
 
 def _passed_off(runs: list[_Run], saboteur: _Saboteur) -> Iterator[str]:
     for run in runs:
-        brief = run.ended.brief
-        if brief and saboteur.lost[run.client] and any(one.status == "not_found" for one in brief.questions):
-            yield f"{brief.run_id} lost a search or a page, and says only that nothing was found"
+        brief, lost = run.ended.brief, ", ".join(saboteur.lost[run.client].values())
+        if brief and lost and any(one.status == "not_found" for one in brief.questions):
+            yield f"{run.client} lost {lost}, and says only that nothing was found"
 
 
 def _broken_citations(briefs: list[Brief], stage: Stage) -> Iterator[str]:
