@@ -22,7 +22,6 @@ from footnoted.steps.workers import Workers
 from footnoted.steps.write import Written, write_brief
 from footnoted.tools import Tools
 from footnoted.wording import listed
-from footnoted_tools.threads import in_thread
 
 
 async def run_pipeline(
@@ -48,17 +47,17 @@ async def run_pipeline(
 
     journal.report_plan([question.text for question in planned])
     workers = Workers(topic, planned, options, author, deadline, journal)
+    # Of the time left, at each step before the writing.
+    share = 0.6 if author else 1.0
     with journal.step("gather"):
-        share = 0.6 if author else 1.0
         gathered, aims = await gather(aims, options, reach, tools, ranking, deadline, share, journal, workers)
         await feedback.correct_sources(gathered, reach, tools, deadline)
 
     journal.report_read(len(gathered.sources))
     with journal.step("select"):
         ranked = reach.course.for_ranking(planned, aims, gathered)
-        reranker = await ranking.reranker()
-        record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(reranker)]
-        evidence = await in_thread(lambda: select(*ranked, reranker, ranking.scale))
+        evidence = await ranking.in_time(lambda reranker: select(*ranked, reranker, ranking.scale), share)
+        record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(await ranking.reranker())]
         planned, evidence = await feedback.correct_evidence(planned, evidence, gathered, ranking)
         headings = _shown_questions(topic, planned, evidence)
     if evidence.unmentioned:

@@ -199,7 +199,7 @@ class Researcher:
         today = record.started_at.date()
         planning = recorded_model(record.origin.options) if record.origin else settings.model
         authored = partial(self._author, today, options, calls, deadline, journal)
-        with closing(Ranking(record.topic, services.reranker, scale, deadline, journal)) as ranking:
+        with closing(Ranking(record.topic, services.reranker, scale, deadline, journal, calls)) as ranking:
             async with (
                 ending_stalls(calls, record, deadline),
                 connected(self._server) as client,

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 from footnoted.steps.aims import Aim, Kind, Lead
 from footnoted.steps.parts import full_names
-from footnoted.steps.ranking import Ranking
+from footnoted.steps.ranking import Ranking, borrowed
 from footnoted.steps.relevance import Query, Rarity, candidates
 from footnoted.steps.shortlist import Shortlist, shortlists
 from footnoted.steps.sources import Gathered, SourcePassage
@@ -27,7 +28,8 @@ _ABBREVIATION = re.compile(r"\b([A-Z]{2,5})s?\b")
 
 async def follow_up(aims: Sequence[Aim], gathered: Gathered, ranking: Ranking) -> list[Aim]:
     reranker = await ranking.reranker()
-    return await in_thread(lambda: leads(shortlists(aims, gathered, reranker, ranking.scale), _LEADS))
+    with borrowed(reranker) if reranker else nullcontext() as for_now:
+        return await in_thread(lambda: leads(shortlists(aims, gathered, for_now, ranking.scale), _LEADS))
 
 
 def clauses_are_met(aims: Sequence[Aim], gathered: Gathered) -> bool:

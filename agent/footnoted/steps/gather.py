@@ -24,7 +24,7 @@ from footnoted.steps.workers import Workers
 from footnoted.tools import Tools
 from footnoted_tools.threads import in_thread
 
-# Ranking what has been read takes seconds too, and nothing can cut it short.
+# The rest is for the reranker, which takes seconds over what has been read.
 _LARGEST_SHARE = 0.85
 
 
