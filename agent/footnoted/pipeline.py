@@ -58,7 +58,7 @@ async def run_pipeline(
         ranked = reach.course.for_ranking(planned, aims, gathered)
         evidence = await ranking.in_time(lambda reranker: select(*ranked, reranker, ranking.scale), share)
         record.rankers = [*(gathered.rankers or record.rankers), *["reranker"] * bool(await ranking.reranker())]
-        planned, evidence = await feedback.correct_evidence(planned, evidence, gathered, ranking)
+        planned, evidence = await feedback.correct_evidence(planned, evidence, gathered, ranking, share)
         headings = _shown_questions(topic, planned, evidence)
     if evidence.unmentioned:
         journal.limit(

@@ -31,6 +31,7 @@ from footnoted.tools import Tools
 from footnoted.wording import counted
 from footnoted_tools.claims.names import names
 from footnoted_tools.errors import StoreError
+from footnoted_tools.ranking.reranker import Reranker
 from footnoted_tools.ranking.tokens import terms, words_spent
 from footnoted_tools.threads import in_thread
 
@@ -95,29 +96,31 @@ class Feedback:
             await in_thread(lambda: self._strike(gathered))
 
     async def correct_evidence(
-        self, planned: list[SubQuestion], evidence: Evidence, gathered: Gathered, ranking: Ranking
+        self, planned: list[SubQuestion], evidence: Evidence, gathered: Gathered, ranking: Ranking, share: float
     ) -> tuple[list[SubQuestion], Evidence]:
         """Preferred sources go first, and each thing that was missed becomes a sub-question."""
         if not self._of_kind("prefer", "missed"):
             return planned, evidence
-        reranker = await ranking.reranker()
 
-        def among(topic: str, questions: Sequence[SubQuestion], sources: Sequence[ReadSource]) -> Evidence:
-            some = replace(gathered, sources=list(sources))
-            return select(topic, questions, aims_of(topic, questions), some, reranker, ranking.scale)
+        def corrected(reranker: Reranker | None) -> tuple[Evidence, dict[str, list[Pick]]]:
+            """It changes nothing, since it may be given up while it still runs."""
 
-        def corrected() -> tuple[list[SubQuestion], Evidence]:
-            questions, found = list(planned), evidence
+            def among(topic: str, questions: Sequence[SubQuestion], sources: Sequence[ReadSource]) -> Evidence:
+                some = replace(gathered, sources=list(sources))
+                return select(topic, questions, aims_of(topic, questions), some, reranker, ranking.scale)
+
+            found, picked = evidence, {}
             for one in self._of_kind("prefer"):
-                found = self._preferring(one, among(self._topic, planned, self._sources.get(one.id, [])), found)
-            for one in self._of_kind("missed"):
-                picks = [replace(pick, question=len(questions)) for pick in self._missed(one, gathered, among)]
-                self._picks[one.id], self._headings[one.id] = picks, self._heading(one)
-                questions.append(SubQuestion(self._headings[one.id], ()))
+                own = among(self._topic, planned, self._sources.get(one.id, []))
+                found, picked[one.id] = self._preferring(own, found)
+            for number, one in enumerate(self._of_kind("missed"), len(planned)):
+                picks = picked[one.id] = [replace(pick, question=number) for pick in self._missed(one, gathered, among)]
                 found = replace(found, picks=_with(found.picks, picks), answered=[*found.answered, bool(picks)])
-            return questions, found
+            return found, picked
 
-        return await in_thread(corrected)
+        evidence, self._picks = await ranking.in_time(corrected, share)
+        self._headings = {one.id: self._heading(one) for one in self._of_kind("missed")}
+        return [*planned, *(SubQuestion(heading, ()) for heading in self._headings.values())], evidence
 
     def report_in(self, brief: Brief, options: Options) -> None:
         """A writer may pass over what was missed, or arrive at a wrong claim from other passages."""
@@ -147,7 +150,7 @@ class Feedback:
                 f"{read.source.title} {text}" for read in gathered.sources for text in strike(read, wordings)
             ]
 
-    def _preferring(self, correction: Correction, own: Evidence, evidence: Evidence) -> Evidence:
+    def _preferring(self, own: Evidence, evidence: Evidence) -> tuple[Evidence, list[Pick]]:
         """Selected apart, so that another source's copy of a statement cannot crowd out the preferred one's."""
         chosen = [pick for pick in evidence.picks if pick.strength >= _WORTH_SHOWING]
         # Judged alone, a page that only names the subject can pass for an answer.
@@ -156,7 +159,7 @@ class Feedback:
         on_the_point = [
             pick for pick in own.picks if not asked or _repeats(pick, chosen) or any(map(pick.candidate.holds, asked))
         ]
-        first = self._picks[correction.id] = [
+        first = [
             replace(pick, strength=1.0)
             for number, is_answered in enumerate(own.answered)
             for pick in [
@@ -167,7 +170,7 @@ class Feedback:
         ]
         answered = [one or (other and bool(first)) for one, other in zip(evidence.answered, own.answered, strict=True)]
         picks = [*first, *(pick for pick in evidence.picks if not _repeats(pick, first))]
-        return replace(evidence, picks=picks, answered=answered)
+        return replace(evidence, picks=picks, answered=answered), first
 
     def _missed(self, correction: Correction, gathered: Gathered, among: Select) -> list[Pick]:
         if correction.place:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import count
 from typing import TypeVar
 
 from footnoted.calls import Calls
@@ -34,6 +35,7 @@ class Ranking:
         self._journal = journal
         self._calls = calls
         self._ran_out_of_time = False
+        self._rankings = count(1)
         self._loading = asyncio.ensure_future(self._load(topic, loader))
         _under_way.add(self)
 
@@ -47,12 +49,13 @@ class Ranking:
 
     async def in_time(self, rank: Callable[[Reranker | None], T], share: float) -> T:
         """With the reranker, unless that takes more than `share` of the time left. Ctrl-C is no such limit."""
-        if (reranker := await self.reranker()) and _NOT_RERANKED not in self._calls.outcomes:
+        late = f"{_NOT_RERANKED} {next(self._rankings)}"
+        if (reranker := await self.reranker()) and late not in self._calls.outcomes:
             with suppress(TimeoutError), borrowed(reranker) as for_now:
                 async with self._deadline.share(share):
                     return await in_thread(partial(rank, for_now))
-            self._stop_waiting(_NOT_RERANKED)
-        if reranker and _NOT_RERANKED in self._calls.outcomes:
+            self._stop_waiting(late)
+        if reranker and late in self._calls.outcomes:
             self._ran_out_of_time = True
             self._journal.limit(f"{_BY_WORDS} There was no time for the reranker. Allow more with --timeout.")
         return await in_thread(partial(rank, await self.reranker()))

@@ -10,7 +10,7 @@ from footnoted.deadline import Deadline
 from footnoted.runs import RunStore
 from footnoted.steps.ranking import Ranking, _Recalled, borrowed
 from footnoted_tools.ranking.reranker import Reranker
-from tests.samples import FINDING
+from tests.samples import FINDING, write_files
 from tests.scripts import texts
 
 JSON = ("--format", "json")
@@ -18,9 +18,9 @@ JSON = ("--format", "json")
 
 @pytest.fixture
 def end_ranking(monkeypatch):
-    """Calls `end(deadline)` at the first score that the final ranking asks for. No score comes before that is done."""
+    """Calls `end(deadline)` at the first score that a run's `nth` bounded ranking asks for, before it is given."""
 
-    def arrange(end):
+    def arrange(end, nth=1):
         in_time, ends, ended = Ranking.in_time, [], threading.Event()
 
         def watched(ranking, rank, share):
@@ -32,8 +32,8 @@ def end_ranking(monkeypatch):
             return in_time(ranking, rank, share)
 
         def score(query, text):
-            if ends and not ended.is_set():
-                ends[0]()
+            if len(ends) == nth and not ended.is_set():
+                ends[-1]()
                 assert ended.wait(30)
             return 9 if FINDING in text else -9
 
@@ -52,6 +52,19 @@ def test_words_serve_when_time_runs_out_and_in_the_replay(ask, cli, home, end_ra
     assert RunStore(home).load(brief["run_id"]).rankers == ["bm25"]
     again = cli("replay", brief["run_id"], *JSON).json
     assert (again["claims"], again["limitations"]) == (brief["claims"], brief["limitations"])
+
+
+def test_the_ranking_for_feedback_is_held_to_the_deadline_too(ask, cli, home, dam_notes, end_ranking):
+    quake = "The structure is rated for an earthquake of magnitude 7."
+    write_files(dam_notes, {"quake.md": f"# Ratings\n\n{quake}\n"})
+    assert cli("feedback", ask(*JSON).json["run_id"], "--missed", "the earthquake rating").code == 0
+    end_ranking(lambda deadline: deadline.expire(1), nth=2)
+    brief = ask(*JSON).json
+    assert quake in " ".join(texts(brief))
+    assert any("no time for the reranker" in limitation for limitation in brief["limitations"])
+    again = cli("replay", brief["run_id"], *JSON).json
+    assert (again["claims"], again["limitations"]) == (brief["claims"], brief["limitations"])
+    assert {tuple(RunStore(home).load(one["run_id"]).rankers) for one in (brief, again)} == {("bm25", "reranker")}
 
 
 def test_an_interrupt_does_not_cost_the_reranker(ask, home, end_ranking):
