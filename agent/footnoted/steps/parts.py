@@ -5,7 +5,9 @@ import re
 from footnoted_tools.ranking.stopwords import ENGLISH
 from footnoted_tools.ranking.tokens import count_words, key_terms
 
-_CAPITALISED = r"(?:[A-ZÀ-ÖØ-ÞĀ-ŽА-Я]\.(?= ?[A-Z])|(?:St|Mt|Dr|Jr)\.|[A-ZÀ-ÖØ-ÞĀ-ŽА-Я][\w'’&+]*(?:[-.]\w+)*)"
+_CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-ŽА-Я]"
+_INITIALS = rf"(?:{_CAPITAL}\.){{2,6}}(?!\w)|{_CAPITAL}\.(?= [A-Z])"
+_CAPITALISED = rf"(?:{_INITIALS}|(?:St|Mt|Dr|Jr)\.|{_CAPITAL}[\w'’&+]*(?:[-.]\w+)*)"
 _PARTICLE = r"(?:of the|of|the|de la|de|del|da|du|van|von|der|la|le|al|bin|for|from the|&)"
 _NAME = rf"(?<![\w-]){_CAPITALISED}(?: (?:{_PARTICLE} )?{_CAPITALISED})*(?: \d{{1,2}}\b(?![,.]\d|, \d))?"
 _IDENTIFIER = r"(?<![\w-])(?:--?[a-z][\w-]*|\w+(?:[_.]\w+)+)(?:\(\))?"

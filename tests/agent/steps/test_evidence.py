@@ -66,6 +66,11 @@ def test_full_names():
     assert full_names(text) == ["Dr. J. Venn", "University of Brack", "Tarn Voss Works"]
 
 
+@pytest.mark.parametrize("name", ["U.S. District Court", "T.K. Venn", "T. K. Venn", "T.K.Venn", "U.S."])
+def test_initials_stay_with_their_name(name):
+    assert full_names(f"The board wrote to the {name} about it.") == [name]
+
+
 def test_a_name_in_a_note_leads_to_the_next_note(cli, notes_of, offline_or_reranked):
     def found(depth):
         return texts(cli(CHAIN, "--notes", notes_of(DOCUMENTS), "--no-web", "--depth", depth, "--format", "json").json)
