@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,8 @@ class BackgroundRuns:
 
     async def resume(self, run_id: str) -> str:
         """Takes up an interrupted run, if this server could have started it. Returns its whole id."""
+        if run_id not in self._runs and run_id not in self._unsaved:
+            run_id = await in_thread(partial(self.store.whole_id, run_id))
         if (run := self._runs.get(run_id)) and run.task.cancelling():
             await asyncio.wait([run.task])
         if run_id in self._runs or (record := await self.load(run_id)).state != "interrupted":

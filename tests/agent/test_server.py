@@ -5,6 +5,7 @@ import hashlib
 import json
 import sqlite3
 import threading
+import time
 from contextlib import asynccontextmanager, closing
 
 import pytest
@@ -106,7 +107,15 @@ async def test_a_long_run_gives_its_id_and_the_server_goes_on_answering(dam_note
 
 
 @pytest.mark.parametrize("tool", ["research", "get_research"])
-async def test_cancelling_stops_the_work(dam_notes, held_model, home, tool):
+async def test_cancelling_stops_the_work(dam_notes, held_model, home, tool, monkeypatch):
+    save = RunStore.save
+
+    def slow_to_return(store, record):
+        """So that the run is asked for again before it has quite ended."""
+        save(store, record)
+        time.sleep(0.5 * (record.state == "interrupted"))
+
+    monkeypatch.setattr(RunStore, "save", slow_to_return)
     async with editor(dam_notes) as client:
         arguments = TOPIC
         if tool == "get_research":
