@@ -36,7 +36,7 @@ class Exchange:
         self.headers = Headers(scope=scope)
         self._receive, self._send = receive, send
         self._body: bytes | None = None
-        self._all_received = self._replayed = self._started = self._streaming = self._finished = False
+        self._all_received = self._replayed = self._started = self._streaming = self.finished = False
 
     async def read_body(self, max_bytes: int) -> bool:
         """False, as soon as it is known, if the body is longer than that."""
@@ -64,7 +64,7 @@ class Exchange:
             self._started = True
             self._streaming = Headers(raw=message["headers"]).get("content-type", "").startswith("text/event-stream")
         elif not message.get("more_body"):
-            self._finished = True
+            self.finished = True
 
     async def refuse(self, refusal: Refusal) -> None:
         reply = refusal.as_json_rpc(self.member("id"))
@@ -78,7 +78,7 @@ class Exchange:
                 while not self._all_received:
                     await self._next_chunk()
             await self._send({"type": "http.response.body"})
-        elif self._streaming and not self._finished:
+        elif self._streaming and not self.finished:
             await self._send({"type": "http.response.body", "body": b"event: message\r\ndata: %s\r\n\r\n" % reply})
 
     async def _next_chunk(self) -> bytes:

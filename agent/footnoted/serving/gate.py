@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
@@ -39,7 +39,7 @@ class Gate:
         self._mcp, self._settings = mcp, settings
         own = (host_name(bracketed(name)) for name in own_names if name not in ("0.0.0.0", "::"))
         self._names = {"localhost", "127.0.0.1", "::1", *settings.hosts, *filter(None, own)}
-        self._admitted: Counter[_Lane] = Counter()
+        self._admitted: dict[_Lane, set[Exchange]] = defaultdict(set)
         self._in_progress: set[anyio.CancelScope] = set()
         self._closes_at = float("inf")
 
@@ -95,7 +95,7 @@ class Gate:
         if self._is_full(lane):
             raise self._busy()
         work = anyio.CancelScope(deadline=self._closes_at)
-        self._admitted[lane] += 1
+        self._admitted[lane].add(exchange)
         self._in_progress.add(work)
         try:
             with work:
@@ -106,14 +106,15 @@ class Gate:
                 headers = [(name, value) for name, value in scope["headers"] if name != b"authorization"]
                 await self._mcp({**scope, "headers": headers}, exchange.receive, exchange.send)
         finally:
-            self._admitted[lane] -= 1
+            self._admitted[lane].discard(exchange)
             self._in_progress.discard(work)
         if work.cancelled_caught:
             message = "The server is shutting down. Try again when it is back."
             raise Refusal(503, "SERVER_STOPPING", message, retryable=True, headers=_RETRY_SOON)
 
     def _is_full(self, lane: _Lane) -> bool:
-        return self._admitted[lane] >= self._settings.max_requests
+        """A client's next request can come while the SDK still tidies up after the one that it has answered."""
+        return sum(not exchange.finished for exchange in self._admitted[lane]) >= self._settings.max_requests
 
     def _busy(self) -> Refusal:
         message = (

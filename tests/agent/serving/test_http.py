@@ -14,6 +14,7 @@ import httpx
 import pytest
 from mcp import Client, MCPError
 
+from footnoted.serving.gate import Gate
 from footnoted.serving.http import serve_http
 from footnoted.serving.listening import endpoint, listening
 from footnoted.serving.settings import HttpSettings
@@ -212,6 +213,19 @@ async def test_a_client_can_connect_to_a_full_server(serve, mode):
         with pytest.raises(MCPError, match="Try again in a moment"):
             await client.call_tool("header_names", {})
     served.release()
+
+
+def test_a_request_that_has_its_answer_holds_no_place(serve, monkeypatch):
+    def slow_to_tidy_up(mcp, *arguments):
+        async def application(*request):
+            await mcp(*request)
+            await asyncio.sleep(0.5)
+
+        return Gate(application, *arguments)
+
+    monkeypatch.setattr("footnoted.serving.http.Gate", slow_to_tidy_up)
+    served = serve(max_requests=1)
+    assert [served.post(json=CALL).status_code for _ in range(3)] == [200] * 3
 
 
 def test_a_call_that_outlasts_the_shutdown_is_told_so(serve, caplog):
