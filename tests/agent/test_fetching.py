@@ -49,13 +49,13 @@ def test_verify_asks_the_site_though_a_fresh_copy_is_cached(cli, pages, tmp_path
     assert cli("verify", tmp_path / "report.md", "--format", "json").json["claims"][0]["verdict"] == "unreachable"
 
 
-@pytest.mark.parametrize(("delay", "read"), [(2, 2), (20, 1)])
+@pytest.mark.parametrize(("delay", "read"), [(4, 2), (20, 1)])
 def test_a_page_waits_for_a_near_turn_without_counting_as_slow(cli, pages, start, monkeypatch, delay, read):
     replies, site = pages
     replies |= {"/robots.txt": Response(f"User-agent: *\nCrawl-delay: {delay}"), "/more": Response("<p>It is old.</p>")}
     results = Response.json({"results": [{"url": f"{site.url}/{path}", "title": "Dam"} for path in ("dam", "more")]})
     monkeypatch.setenv("SEARXNG_URL", start(LoopbackServer(lambda _: results)).url)
-    monkeypatch.setattr("footnoted.steps.gather_web.GRACE_SECONDS", 1.9 if read == 2 else 30)
+    monkeypatch.setattr("footnoted.steps.gather_web.GRACE_SECONDS", 3 if read == 2 else 30)
     brief = cli(TOPIC, "--depth", "quick", "--format", "json").json
     assert len(brief["sources"]) == read
     assert ("its turn was" in str(brief["limitations"])) == (read == 1)

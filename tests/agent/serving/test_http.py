@@ -177,6 +177,7 @@ def test_a_body_that_never_comes_does_not_keep_its_place(serve, monkeypatch, len
     with socket.create_connection(("127.0.0.1", served.port), timeout=30) as connection:
         connection.sendall(b"POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n{" % length)
         assert connection.recv(12) == b"HTTP/1.1 " + status
+        monkeypatch.setattr("footnoted.serving.gate.BODY_SECONDS", 30)
         assert served.post(json=CALL).status_code == 200
 
 

@@ -2,6 +2,8 @@ import threading
 
 import pytest
 
+from footnoted.steps import gather_web
+from footnoted.steps.gather_web import WebGatherer
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.samples import FINDING, PAGES, TOPIC, write_files
 from tests.scripts import texts
@@ -57,7 +59,18 @@ def test_url_is_read_without_a_search(cli, dam_web):
 
 
 def test_lower_results_replace_pages_that_refuse_or_hang(cli, search, site, monkeypatch):
-    monkeypatch.setattr("footnoted.steps.gather_web.GRACE_SECONDS", 1.0)
+    read_page, ended = WebGatherer._read_page, []
+
+    async def out_of_grace_after_the_others(gatherer, url):
+        """By the clock, a busy machine would make a refusal too slow as well."""
+        was_read = await read_page(gatherer, url)
+        ended.append(url)
+        if len(ended) == 7:
+            monkeypatch.setattr(gather_web, "GRACE_SECONDS", 0)
+        return was_read
+
+    monkeypatch.setattr(gather_web, "GRACE_SECONDS", 30)
+    monkeypatch.setattr(WebGatherer, "_read_page", out_of_grace_after_the_others)
     search([f"{site}/hangs", *(f"{site}/refuses/{number}" for number in range(6)), f"{site}/report"])
     result = cli(TOPIC, "--depth", "quick")
     assert result.code == 0
