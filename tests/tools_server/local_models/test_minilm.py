@@ -1,3 +1,4 @@
+import json
 import threading
 
 import numpy as np
@@ -6,6 +7,8 @@ import pytest
 from footnoted_tools.local_models import loading
 from footnoted_tools.local_models.cache import ModelUnavailable
 from footnoted_tools.local_models.minilm import EMBEDDER, load_minilm
+from footnoted_tools.local_models.nli import NLI
+from footnoted_tools.local_models.second_reranker import SECOND_RERANKER
 from footnoted_tools.notes.vector_store import RECORD, packed, similarities
 from footnoted_tools.ranking.reranker import load_reranker, load_second_reranker
 
@@ -25,6 +28,14 @@ def test_reranker_prefers_the_answer_and_reads_any_text(model_download, load, su
     assert answer > sure > 0 > near > far
     assert reranker.scores([(query, texts[1])]) == [near]
     assert np.isfinite(reranker.scores([(text, text) for text in ODD_TEXTS])).all()
+
+
+def test_the_models_that_share_a_tokenizer_have_the_same_one(model_download):
+    one, other = (json.loads((source.folder / "tokenizer.json").read_bytes()) for source in (NLI, SECOND_RERANKER))
+    (pieces, scores), (its_pieces, its_scores) = (zip(*each["model"]["vocab"], strict=True) for each in (one, other))
+    assert pieces == its_pieces
+    assert np.array_equal(np.float32(scores), np.float32(its_scores))
+    assert [one[part] == other[part] for part in ("normalizer", "pre_tokenizer", "added_tokens")] == [True] * 3
 
 
 def test_embeddings_keep_their_cosines_in_eight_bits(embedder):

@@ -2,15 +2,25 @@
 
 import math
 import shutil
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from footnoted_tools.local_models.cache import ModelSource
-from footnoted_tools.local_models.runtime import Array, Checkpoint, in_runtime, open_graph, quantized
+from footnoted_tools.local_models.runtime import (
+    Array,
+    Checkpoint,
+    Table,
+    in_runtime,
+    open_graph,
+    open_tokenizer,
+    quantized,
+)
 
 _START, _SEPARATOR = 1, 2
 LAYERS, HEAD_SIZE = 12, 64
@@ -26,6 +36,8 @@ _DENSE = {
 }
 _NORMS = {"attention_norm": "attention.output.LayerNorm", "output_norm": "output.LayerNorm"}
 _SCALE = 1 / math.sqrt(3 * HEAD_SIZE)
+_tokenizer: Any = None
+_tokenizer_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -54,14 +66,10 @@ class Deberta:
     """One pair at a time: in 8 bits, a score would depend on the rest of its batch. Threads may share it."""
 
     def __init__(self, model: DebertaSource, threads: int) -> None:
-        from tokenizers import Tokenizer
-
         folder = model.source.folder
         self._session = open_graph(folder / model.graph, threads)
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
-        self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
+        self._tokenizer = _shared_tokenizer(folder)
+        self._embeddings = Table(folder / "embeddings.npy")
 
     def tokens(self, text: str) -> list[int]:
         # A page must not be able to end its part of the pair with a "[SEP]" of its own.
@@ -73,13 +81,21 @@ class Deberta:
         ids = [_START, *first, _SEPARATOR, *second, _SEPARATOR]
         rows = position_rows(len(ids))
         inputs = {
-            "embeddings": self._embeddings[ids].astype(np.float32),
+            "embeddings": self._embeddings[ids],
             "forward": rows,
             "backward": np.roll(rows[::-1], -1),
         }
         with in_runtime():
             logits, state = self._session.run(None, inputs)
         return logits[0], state[0]
+
+
+def _shared_tokenizer(folder: Path) -> Any:
+    """Every DeBERTa-v3 model has the same vocabulary, which takes 120 MB and half a second to load."""
+    global _tokenizer
+    with _tokenizer_lock:
+        _tokenizer = _tokenizer or open_tokenizer(folder)
+    return _tokenizer
 
 
 def weights(checkpoint: Checkpoint, model: DebertaSource) -> Iterator[tuple[str, Array]]:

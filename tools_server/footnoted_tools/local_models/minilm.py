@@ -10,7 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from footnoted_tools.local_models.cache import ModelSource, opened
-from footnoted_tools.local_models.runtime import Array, Checkpoint, in_runtime, open_graph, quantized
+from footnoted_tools.local_models.runtime import (
+    Array,
+    Checkpoint,
+    Table,
+    in_runtime,
+    open_graph,
+    open_tokenizer,
+    quantized,
+)
 
 LAYERS, HIDDEN, HEADS, EPSILON = 6, 384, 12, 1e-12
 _START, _SEPARATOR = 101, 102
@@ -87,14 +95,11 @@ class MiniLm:
     """One text at a time: in 8 bits, a result would depend on the rest of its batch. Threads may share it."""
 
     def __init__(self, model: MiniLmSource) -> None:
-        from tokenizers import Tokenizer
-
         folder = model.source.folder
         self._session = open_graph(folder / "graph.onnx", threads=1)
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.padding = tokenizer.truncation = None
-        self._tokenizer = tokenizer.compile()
-        self._words, self._positions, self._types = (np.load(folder / f"{name}.npy", mmap_mode="r") for name in _TABLES)
+        self._tokenizer = open_tokenizer(folder)
+        self._words = Table(folder / "word.npy")
+        self._positions, self._types = np.load(folder / "position.npy"), np.load(folder / "token_type.npy")
 
     def score(self, query: str, text: str) -> float:
         """The reranker's log-odds that the text answers the query: about -11 to 11."""

@@ -2,7 +2,9 @@
 
 import atexit
 import json
+import mmap
 import os
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -44,6 +46,20 @@ class Checkpoint:
         return np.asarray(self.stored(name), np.float32)
 
 
+class Table:
+    """A large .npy file, of which a text needs a few rows."""
+
+    def __init__(self, path: Path) -> None:
+        self._rows = np.load(path, mmap_mode="r")
+
+    def __getitem__(self, positions: list[int]) -> Array:
+        rows = np.asarray(self._rows[positions], np.float32)
+        # The system maps far more than each row, and the process would soon hold the whole file.
+        if sys.platform != "win32":
+            self._rows.base.madvise(mmap.MADV_DONTNEED)
+        return rows
+
+
 def quantized(name: str, weight: Array) -> Iterator[tuple[str, Array]]:
     scale = np.maximum(abs(weight).max(0), 1e-12) / _LARGEST
     yield f"{name}.weight", np.rint(weight / scale).astype(np.int8)
@@ -58,7 +74,18 @@ def open_graph(path: Path, threads: int) -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 3
+        # Threads that spin between steps take the cores from other texts, and no two texts have one shape.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = False
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def open_tokenizer(folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.padding = tokenizer.truncation = None
+    return tokenizer.compile()
 
 
 @contextmanager
