@@ -24,7 +24,7 @@ from footnoted.run.tools import connected
 from footnoted.settings import ModelSettings, Settings, unused_keys
 from footnoted.store.feedback import FeedbackStore
 from footnoted.store.runs import RunStore
-from footnoted.store.tracing import Tracer, require_destination
+from footnoted.store.tracing import Tracer
 from footnoted_tools.errors import SettingsError, ToolFailure
 from footnoted_tools.local_models.cache import ModelSource, is_ready
 from footnoted_tools.local_models.minilm import EMBEDDER, RERANKER
@@ -67,7 +67,7 @@ def run_checks(options: Options, seconds: float) -> list[Finding]:
     settings = Settings(ToolSettings(home=Path()))
     try:
         settings = Settings.load(options)
-        require_destination(settings)
+        settings.require_trace_destination()
     except SettingsError as error:
         findings = [Finding("settings", "broken", str(error))]
         findings += [Finding(name, "skipped", "Correct the settings first.") for name in ("search", "model", "notes")]

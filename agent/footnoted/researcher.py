@@ -1,50 +1,39 @@
-"""Sets up what runs share, and gives each run its record."""
+"""Gives each run its record, and stores it before the first request and however the run ends."""
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from weakref import WeakSet
 
 from footnoted.brief import NOT_SAVED, Brief
 from footnoted.errors import FootnotedError, Interrupted
-from footnoted.feedback.choosing import corrections_for
+from footnoted.gather.prefetch import prefetch
 from footnoted.options import Options, checked_topic
-from footnoted.pipeline import research
-from footnoted.plan.subject import subject_for
-from footnoted.run import Models, Run
 from footnoted.run.calls import WRITING, Calls, worth_retrying
 from footnoted.run.deadline import Deadline
-from footnoted.run.log import Progress, RunLog, watched
-from footnoted.run.model import LanguageModel
+from footnoted.run.log import Progress, watched
 from footnoted.run.record import PIPELINE_VERSION, RunRecord, State
-from footnoted.run.reranking import Reranking
-from footnoted.run.source_filter import SourceFilter
-from footnoted.run.stalls import ending_stalls
-from footnoted.run.tools import TOOLS_USED, Tools, connected
-from footnoted.run.trust import Trust
-from footnoted.settings import ModelSettings, Settings
+from footnoted.run.reranking import load_ahead
+from footnoted.settings import Settings
 from footnoted.store.feedback import FeedbackStore
 from footnoted.store.options import (
-    CARRIERS,
-    as_started,
     options_of,
-    recorded_model,
     require_resumable,
     require_sources,
     stored_options,
 )
 from footnoted.store.runs import RunNotFound, RunStore, load_earlier
-from footnoted.store.tracing import Tracer
 from footnoted_tools.errors import StoreError
-from footnoted_tools.search_settings import SPECIALISTS
-from footnoted_tools.server.build import build_server
 from footnoted_tools.services import Clock, Services, now
 from footnoted_tools.threads import in_thread
+
+if TYPE_CHECKING:
+    from footnoted.run_setup import RunSetup
 
 
 class Researcher:
@@ -78,10 +67,10 @@ class Researcher:
         self._earlier = None if follows is None else load_earlier(self.store, follows)
         self._feedback = FeedbackStore(settings.tools.home) if use_feedback else None
         self._progress = progress or (lambda message: None)
-        self._tracer = Tracer(settings)
+        settings.require_trace_destination()
         self._owns_services = services is None
         self._services = services or Services(settings.tools, clock)
-        self._server = build_server(self._services, tools=TOOLS_USED, sites=settings.filters.sites)
+        self._setup: RunSetup | None = None
         self._deadlines: WeakSet[Deadline] = WeakSet()
 
     async def __aenter__(self) -> Self:
@@ -91,7 +80,8 @@ class Researcher:
         await self.aclose()
 
     async def aclose(self) -> None:
-        self._tracer.close()
+        if self._setup:
+            self._setup.tracer.close()
         if self._owns_services:
             await self._services.aclose()
 
@@ -139,8 +129,9 @@ class Researcher:
             try:
                 await self._save(record)
                 on_stored()
-                with self._tracer.run(record.run_id, record.topic), watched(progress, record):
-                    record.brief = await self._research(record, options, calls, deadline, progress)
+                setup = await self._ready_setup(record, options)
+                with setup.tracer.run(record.run_id, record.topic), watched(progress, record):
+                    record.brief = await setup.research(record, options, calls, deadline, progress)
                 state = "interrupted" if deadline.interrupted else "finished"
                 return record.brief
             except (Interrupted, asyncio.CancelledError):
@@ -162,8 +153,9 @@ class Researcher:
         """From its calls alone. Nothing is stored."""
         options = replace(options_of(record), timeout=None)
         calls, progress = Calls(dict(record.calls), open_to=()), self._progress
+        setup = await self._ready_setup(record, options)
         with watched(progress, record):
-            return await self._research(record.reopened(), options, calls, self._deadline(options), progress)
+            return await setup.research(record.reopened(), options, calls, self._deadline(options), progress)
 
     def _reopen(self, record: RunRecord) -> Brief | None:
         """Returns the brief, if another process has finished the run meanwhile."""
@@ -189,92 +181,22 @@ class Researcher:
         self._deadlines.add(deadline)
         return deadline
 
-    async def _research(
-        self, record: RunRecord, options: Options, calls: Calls, deadline: Deadline, progress: Progress
-    ) -> Brief:
-        """Sets up the `Run`, and puts it through the pipeline."""
-        settings, today, log = self._settings, record.started_at.date(), self._log(record, calls, progress)
-        record.subject = subject_for(record.topic, self._earlier)
-        notes, search_services = settings.tools.notes, self._search_services(options, calls, log)
-        if record.origin and record.stored_origin:
-            notes, search_services, record.subject = (), [], record.origin.subject
-        async with (
-            ending_stalls(calls, record, deadline),
-            connected(self._server) as client,
-            self._models(record, options, calls, deadline, log) as models,
-        ):
-            corrections, problem = await in_thread(
-                lambda: corrections_for(record, self._earlier, self._feedback, calls)
-            )
-            if problem:
-                log.limit(problem)
-            tools = Tools(
-                client,
-                log,
-                record,
-                calls,
-                notes=notes,
-                search_services=search_services,
-                specialists=self._specialists(calls) if search_services and models.planner else None,
-                filters=SourceFilter(settings.filters, today),
-                trust=Trust(corrections, notes),
-                with_links=models.planner is not None,
-            )
-            return await research(Run(record, options, tools, models, deadline, log, corrections, self._earlier))
-
-    def _search_services(self, options: Options, calls: Calls, log: RunLog) -> list[str]:
-        sites = self._settings.filters.sites
-        usable = [one.label for one in self._services.providers if options.web and sites.can_use(one.name)]
-        if not (usable := calls.decided("searches", usable)) and options.web:
-            log.limit("The web was not searched: no search provider covers the sites that the filter allows.")
-        return usable
-
-    def _specialists(self, calls: Calls) -> dict[str, str]:
-        sites, every = self._settings.filters.sites, [*self._services.providers, *self._services.providers_on_request]
-        usable = {one.name: one.label for one in every if one.name in SPECIALISTS and sites.can_use(one.name)}
-        return calls.decided("specialists", usable)
-
-    def _log(self, record: RunRecord, calls: Calls, progress: Progress) -> RunLog:
-        """With what there is to tell before the first step."""
-        log = RunLog(self._tracer.logfire, progress, self._settings.redact)
-        if calls.decided("sends traces", self._settings.send_traces):
-            log.disclose("The tracing service", "the whole trace, with the topic and any passages sent to a model")
-        for service, what in calls.outcomes.get(CARRIERS, {}).get("result", []):
-            log.disclose(service, what)
-        if record.origin:
-            log.limit(f"Written again from the evidence of run {record.origin.run_id}. No source was read anew.")
-        return log
-
-    @asynccontextmanager
-    async def _models(
-        self, record: RunRecord, options: Options, calls: Calls, deadline: Deadline, log: RunLog
-    ) -> AsyncIterator[Models]:
-        services, own = self._services, None if options.for_assistant else self._settings.model
-        own = as_started(own, record.options) if own else None
-        async with AsyncExitStack() as in_use:
-
-            async def opened(settings: ModelSettings, role: str) -> LanguageModel:
-                services.checker.load_ahead()
-                # The import takes seconds, in which a server must go on answering.
-                await in_thread(lambda: import_module("footnoted.llm.agents"))
-                from footnoted.llm.agents import open_model
-
-                today, spans = record.started_at.date(), self._tracer.logfire
-                opening = open_model(settings, options.limits, today, deadline, log, spans, calls, role)
-                model = await in_use.enter_async_context(opening)
-                log.report_spending(lambda: model.usage)
-                return model
-
-            ranking = Reranking(record.topic, services, 2 if options.depth == "deep" else 1, deadline, log, calls)
-            in_use.callback(ranking.close)
-            planner = writer = None
-            planning = recorded_model(record.origin.options) if record.origin else own
-            if planning and not record.stored_origin:
-                planner = writer = await opened(planning, "planner")
-            if record.origin:
-                writer = await opened(own, "writer") if own else None
-            second_judge = writer if self._settings.second_judge else None
-            yield Models(own.name if own else None, planner, writer, second_judge, ranking, services.checker)
+    async def _ready_setup(self, record: RunRecord, options: Options) -> "RunSetup":
+        """The imports take a second or more. Meanwhile the local models load, and a single run begins on the web."""
+        if self._setup is None:
+            settings, services = self._settings, self._services
+            has_model = settings.model is not None and not options.for_assistant
+            load_ahead(record.topic, services, checker=has_model)
+            is_alone = self._asked_at is not None and not record.calls
+            early = asyncio.ensure_future(prefetch(record.topic, options, settings, services)) if is_alone else None
+            try:
+                module = await in_thread(lambda: import_module("footnoted.run_setup"))
+            finally:
+                # Whatever has not been begun by now, the run begins itself.
+                if early:
+                    early.cancel()
+            self._setup = self._setup or module.RunSetup(settings, services, self._earlier, self._feedback)
+        return self._setup
 
     async def _save(self, record: RunRecord) -> StoreError | None:
         """On a thread, since another process may hold the store. A cancelled run still waits for it."""

@@ -18,6 +18,8 @@ from footnoted_tools.setting_types import MIB, Count, Size, Switch, Text, Texts,
 from footnoted_tools.settings import ToolSettings
 
 DEFAULT_OPENAI_MODEL = "openai:gpt-6-luna"
+# Logfire adds an exporter for each of these that is set, whatever it is told.
+EXPORT_VARIABLES = tuple(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT" for kind in ("", "TRACES_", "METRICS_", "LOGS_"))
 # Where each provider looks for its key.
 PROVIDER_KEYS = {
     "anthropic": ("ANTHROPIC_API_KEY",),
@@ -190,6 +192,10 @@ class Settings:
         )
         refuse_unknown_keys(GROUPS)
         return settings
+
+    def require_trace_destination(self) -> None:
+        if self.send_traces and not any(os.environ.get(name) for name in ("LOGFIRE_TOKEN", *EXPORT_VARIABLES)):
+            raise SettingsError("RESEARCH_SEND_TRACES is on. Set LOGFIRE_TOKEN or OTEL_EXPORTER_OTLP_ENDPOINT too.")
 
     def redact(self, text: str) -> str:
         """Take keys and passwords out of text that is shown or stored. Servers repeat them in their errors."""

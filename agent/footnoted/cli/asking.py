@@ -5,8 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
-from importlib import import_module
+from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
 import click
@@ -251,28 +250,13 @@ async def open_researcher(
     options: Options, topic: str | None = None, progress: Progress | None = None
 ) -> AsyncIterator[Researcher]:
     """`topic` is the one that it will be asked, if that is known."""
-    import asyncio
+    asked_at = time.monotonic() if topic else None
+    from footnoted.researcher import Researcher
 
-    from footnoted.gather.prefetch import prefetch
-    from footnoted.settings import Settings
-    from footnoted_tools.services import Services
-    from footnoted_tools.threads import in_thread
-
-    asked_at, settings = time.monotonic() if topic else None, Settings.load(options)
-    async with aclosing(Services(settings.tools)) as services:
-        early = asyncio.ensure_future(prefetch(topic, options, settings, services)) if topic else None
-        try:
-            module = await in_thread(lambda: import_module("footnoted.researcher"))
-        finally:
-            # Whatever has not been begun by now, the run begins itself.
-            if early:
-                early.cancel()
-        researcher: Researcher = module.Researcher(
-            options, settings, progress=progress, services=services, asked_at=asked_at
-        )
-        with interruptible(researcher):
-            async with researcher:
-                yield researcher
+    researcher = Researcher(options, progress=progress, asked_at=asked_at)
+    with interruptible(researcher):
+        async with researcher:
+            yield researcher
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Which rankers serve a run."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from footnoted.run.calls import Calls
 from footnoted.run.deadline import Deadline
 from footnoted.run.log import RunLog
 from footnoted_tools.local_models.loading import Loader
+from footnoted_tools.local_models.minilm import RERANKER
+from footnoted_tools.local_models.second_reranker import SECOND_RERANKER
 from footnoted_tools.ranking.reranker import Reranker
 from footnoted_tools.services import Services
 from footnoted_tools.text.languages import language_of
@@ -90,6 +93,20 @@ class Reranking:
         # A run that was interrupted is resumed as if it had not been.
         if not self._deadline.interrupted:
             self._calls.decided(choice, None)
+
+
+def load_ahead(topic: str, services: Services, *, checker: bool) -> None:
+    """In the background, and only from the disk: a download is for the run to announce."""
+
+    def load() -> None:
+        if language_of(topic) == "en":
+            for loader, source in ((services.reranker, RERANKER.source), (services.second_reranker, SECOND_RERANKER)):
+                if os.path.isdir(source.folder):
+                    loader.wait()
+        if checker:
+            services.checker.load_ahead()
+
+    threading.Thread(target=load, daemon=True).start()
 
 
 class _Recalled(Exception):

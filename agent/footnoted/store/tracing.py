@@ -12,18 +12,9 @@ import logfire
 from opentelemetry import context as otel_context
 from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
 
-from footnoted.settings import Settings
+from footnoted.settings import EXPORT_VARIABLES, Settings
 from footnoted.store.runs import TRACE_VERSION, trace_path
-from footnoted_tools.errors import SettingsError
 from footnoted_tools.store import is_newer
-
-# Logfire adds an exporter for each of these that is set, whatever it is told.
-_EXPORT_VARIABLES = tuple(f"OTEL_EXPORTER_OTLP_{kind}ENDPOINT" for kind in ("", "TRACES_", "METRICS_", "LOGS_"))
-
-
-def require_destination(settings: Settings) -> None:
-    if settings.send_traces and not any(os.environ.get(name) for name in ("LOGFIRE_TOKEN", *_EXPORT_VARIABLES)):
-        raise SettingsError("RESEARCH_SEND_TRACES is on. Set LOGFIRE_TOKEN or OTEL_EXPORTER_OTLP_ENDPOINT too.")
 
 
 class Tracer:
@@ -31,12 +22,12 @@ class Tracer:
         self._home = settings.tools.home
         self._files = _TraceFiles(settings.redact)
         send = settings.send_traces
-        require_destination(settings)
+        settings.require_trace_destination()
         # The default scrubber erases any text with a word such as "session". Secrets are known, so they go by value.
         scrubbing = logfire.ScrubbingOptions(
             callback=lambda match: match.value, transform_string=lambda found: settings.redact(found.value)
         )
-        with _without_variables(() if send else _EXPORT_VARIABLES):
+        with _without_variables(() if send else EXPORT_VARIABLES):
             # Local, so that a program that calls `research` keeps its own Logfire set-up.
             self.logfire = logfire.configure(
                 local=True,

@@ -8,11 +8,11 @@ from footnoted.cli.main import tune_interpreter
 
 _MODULES = (
     "footnoted.cli.asking",
-    "footnoted.gather.prefetch",
     "footnoted.cli.runs",
     "footnoted.render.markdown",
-    "footnoted.replaying",
+    "footnoted.replays",
     "footnoted.researcher",
+    "footnoted.run_setup",
     "footnoted.llm.agents",
     "anyio._backends._asyncio",
     "genai_prices.data",

@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from footnoted.cli import asking
+from footnoted import researcher
+from footnoted.store.runs import RunStore
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests import samples
 
@@ -15,7 +16,7 @@ def slow_imports(monkeypatch):
     """Holds the import back until a condition is met, and tells whether it was."""
 
     def hold(condition, seconds=20):
-        outcome, real = [], asking.import_module
+        outcome, real = [], researcher.import_module
 
         def importing(name):
             waited, pause = 0, threading.Event()
@@ -25,7 +26,7 @@ def slow_imports(monkeypatch):
             outcome.append(bool(condition()))
             return real(name)
 
-        monkeypatch.setattr(asking, "import_module", importing)
+        monkeypatch.setattr(researcher, "import_module", importing)
         return outcome
 
     return hold
@@ -41,6 +42,21 @@ def test_pages_are_asked_for_before_the_run_starts_and_only_once(cli, dam_web, s
     assert early["claims"] == usual["claims"]
     assert len(dam_web.search.requests) == 1
     assert set(Counter(one.path for site in dam_web.sites for one in site.page_requests).values()) == {1}
+
+
+def test_the_run_is_listed_before_its_first_request(cli, start, home, slow_imports, monkeypatch):
+    listed = []
+
+    def answer(request):
+        listed.append([(run.topic, run.status) for run in RunStore(home).summaries()])
+        return Response("No", 401)
+
+    search = start(LoopbackServer(answer))
+    monkeypatch.setenv("SEARXNG_URL", search.url)
+    were_early = slow_imports(lambda: listed)
+    cli(samples.TOPIC, "--depth", "quick")
+    assert were_early == [True]
+    assert listed == [[(samples.TOPIC, "running")]]
 
 
 def test_an_early_failure_is_the_runs_own(cli, start, slow_imports, monkeypatch):

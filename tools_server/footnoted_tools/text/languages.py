@@ -1,5 +1,6 @@
 """Which language a text is in."""
 
+import threading
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,7 @@ _LANGUAGES = (
 )
 FUNCTION_WORD_SHARE = 0.15
 """Prose has at least this share of its language's function words."""
+_loading = threading.Lock()
 
 
 def language_of(text: str) -> str:
@@ -51,7 +53,9 @@ def looks_foreign(text: str) -> bool:
 
 
 def identify(text: str) -> tuple[str, float]:
-    language, confidence = _identifier().classify(text)
+    with _loading:
+        identifier = _identifier()
+    language, confidence = identifier.classify(text)
     return str(language), float(confidence)
 
 
