@@ -18,6 +18,7 @@ from footnoted_tools.ranking.reranker import heading_lines
 from footnoted_tools.results import Bibliographic, DocWindow, PageWindow
 from footnoted_tools.text import passages as plain
 from footnoted_tools.text import properties
+from footnoted_tools.text.outline import Span
 from footnoted_tools.text.places import place_at
 from footnoted_tools.text.stopwords import ENGLISH
 from footnoted_tools.text.words import count_words, key_terms, terms
@@ -152,6 +153,16 @@ class Source(brief.Source):
     def is_named_in(self, text: str) -> bool:
         return bool(self.subject_terms) and " ".join(["", *self.subject_terms, ""]) in _spaced_terms(text)
 
+    def statements(self, passage: plain.Passage) -> list[plain.Statement]:
+        """Kept, since each quote's context is read from the passages all around it."""
+        if (blocks := tuple((block.start, block.end) for block in passage.blocks)) not in self._statements:
+            self._statements[blocks] = plain.statements(self.text, passage)
+        return self._statements[blocks]
+
+    @cached_property
+    def _statements(self) -> dict[tuple[Span, ...], list[plain.Statement]]:
+        return {}
+
     @cached_property
     def _every_passage(self) -> list[plain.Passage]:
         return plain.split_passages(self.text)
@@ -183,7 +194,7 @@ class Passage(plain.Passage):
         return all(term in self.terms for term in _key_terms(name)) or self.source.is_about(name)
 
     def quotes(self) -> list["Quote"]:
-        return [Quote.of(self, statement) for statement in plain.statements(self.source.text, self)]
+        return [Quote.of(self, statement) for statement in self.source.statements(self)]
 
     def cite(self, start: int, end: int, lead_in: str = "") -> Citation:
         text = self.source.text

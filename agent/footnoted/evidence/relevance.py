@@ -14,7 +14,7 @@ from footnoted.sources import Passage, Quote
 from footnoted_tools.ranking.bm25 import idf
 from footnoted_tools.ranking.by_words import search_terms, terms_in
 from footnoted_tools.text.languages import language_of
-from footnoted_tools.text.passages import Statement, statements
+from footnoted_tools.text.passages import Statement
 from footnoted_tools.text.places import is_quoted
 from footnoted_tools.text.ticks import UNTICKED, is_unticked, unticked_options
 from footnoted_tools.text.words import terms
@@ -84,7 +84,7 @@ def _describe(passage: Passage, *, of_unticked: bool = False) -> Iterator[_Descr
     headings = frozenset(terms_in(origin, f"{passage.source.label}\n{passage.section}"))
     weight = _QUOTED_IN_REPLY if is_quoted(origin, passage.section) else 1.0
     unticked = [option for block in passage.blocks for option in unticked_options(text, block)]
-    for statement in statements(text, passage):
+    for statement in passage.source.statements(passage):
         if is_unticked(text, (statement.start, statement.end), unticked) != of_unticked:
             continue
         if origin == "mail" and _GREETING.fullmatch(text, statement.start, statement.end):

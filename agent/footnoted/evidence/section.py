@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from footnoted.sources import Source, item_marker
 from footnoted_tools.text.outline import Block, Span
-from footnoted_tools.text.passages import statements
 from footnoted_tools.text.words import count_words
 
 _REACH = 8
@@ -157,7 +156,7 @@ def _runs(source: Source, offset: int) -> Iterator[list[Piece]]:
 def _pieces(source: Source, offset: int) -> Iterator[Piece]:
     for passage in source.passages_near(offset, _REACH):
         text = source.text
-        for one in statements(text, passage):
+        for one in source.statements(passage):
             block = next(block for block in passage.blocks if one.start < block.end)
             # A statement can take in the example that it announces, which is a piece of its own here.
             start, end = one.start, min(one.end, block.end)

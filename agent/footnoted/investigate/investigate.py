@@ -14,6 +14,7 @@ from footnoted.errors import ModelFailure
 from footnoted.evidence.findings import Finding, Findings, SectionPlan, by_turns
 from footnoted.evidence.gathered import Gathered
 from footnoted.evidence.labels import shown_to_researcher
+from footnoted.evidence.select import selecting_ahead
 from footnoted.investigate.library import Library
 from footnoted.investigate.tools import LEAST_REPLY_TOKENS, NotesTools, ResearchTools, WebTools, described
 from footnoted.plan.plan import PLANNING_TIME, Plan
@@ -60,7 +61,8 @@ async def investigate(run: Run, plan: Plan, gathered: Gathered) -> Findings:
     """Adds what the researchers read to `gathered`."""
     if run.models.planner is None:
         return Findings()
-    return await _Lead(run, run.models.planner, plan, gathered).findings()
+    with selecting_ahead(run, plan, gathered):
+        return await _Lead(run, run.models.planner, plan, gathered).findings()
 
 
 class _Lead:

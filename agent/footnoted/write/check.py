@@ -13,7 +13,7 @@ from footnoted.run.record import Gathering, Handout
 from footnoted.write.corrections import correct_brief, striking
 from footnoted.write.evidence import Passages
 from footnoted.write.judges import Judges
-from footnoted.write.report import Report
+from footnoted.write.report import Report, citable
 from footnoted.write.review import Reviewed, review
 from footnoted.write.statuses import disagreements, researched, statuses
 from footnoted.write.write import Draft, fall_back, the_closest
@@ -92,8 +92,7 @@ def _passes_over_the_subject(run: Run, topic: str, report: Report, evidence: Evi
 
 async def _reviewed(run: Run, topic: str, report: Report, evidence: Evidence) -> Reviewed:
     sources, models, options = evidence.gathered.sources, run.models, run.options
-    texts = {source.sha256: source.text for source in sources}
-    passages = Passages(report.passages, sources, {source.sha256: source.page_starts for source in sources}, texts)
+    passages = citable(report.passages, sources)
     judges = Judges(topic, passages, sources, models.checker, models.second_judge, run.deadline, run.log)
     judges.keep_to(options)
     words, is_struck = options.max_words or options.limits.brief_words, striking(run, evidence)

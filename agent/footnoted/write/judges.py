@@ -18,6 +18,7 @@ from footnoted.write.evidence import Passages
 from footnoted.write.verdicts import Checked, check_statement
 from footnoted_tools.claims.checker import Checker
 from footnoted_tools.claims.loading import LEXICAL_ONLY, CheckerLoader, not_in_time
+from footnoted_tools.local_models.runtime import THREADS
 from footnoted_tools.text.languages import language_of
 from footnoted_tools.text.wording import one_line
 from footnoted_tools.text.words import count_words
@@ -62,16 +63,20 @@ class Judges:
     async def check(self, statements: Sequence[Statement], *, run_on: bool = True) -> list[Checked]:
         """`run_on` says that each follows the one before it in the draft."""
         checker = self._checker = self._checker or await self._load()
-        checked: list[Checked] = []
+        done: dict[int, Checked] = {}
+        waiting = iter(enumerate(statements))
+
+        async def check_in_turn() -> None:
+            for at, one in waiting:
+                done[at] = await in_thread(partial(self._checked, one, checker))
+
         try:
             async with self.deadline.share():
-                for one in statements:
-                    checked.append(await in_thread(partial(self._checked, one, checker)))
+                await asyncio.gather(*(check_in_turn() for _ in range(THREADS)))
         except TimeoutError:
             if checker.name != "lexical":
                 self.log.limit(f"{LEXICAL_ONLY.replace('Claims', 'Some claims')} {self.deadline.advice}")
-            rest = statements[len(checked) :]
-            checked += [self._checked(one, Checker()) for one in rest]
+        checked = [done.get(at) or self._checked(one, Checker()) for at, one in enumerate(statements)]
         return await self._judged(checked, run_on)
 
     def _checked(self, statement: Statement, checker: Checker) -> Checked:

@@ -2,17 +2,20 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from footnoted.brief import Citation, Source
+from footnoted.brief import Citation
 from footnoted.errors import ModelFailure
 from footnoted.evidence.findings import Findings, SectionPlan, by_turns
 from footnoted.evidence.labels import as_shown, cite_whole
 from footnoted.outline import heading_of
 from footnoted.run import Run
 from footnoted.run.model import LanguageModel, Part, estimate_tokens
+from footnoted.sources import Source
+from footnoted.write.checking_ahead import checking_ahead
 from footnoted.write.draft import ParsedDraft, in_sections, parse_draft
+from footnoted.write.evidence import Passages
 from footnoted_tools.ranking.bm25 import Bm25
 from footnoted_tools.text.wording import counted
 from footnoted_tools.text.words import key_terms, terms
@@ -54,14 +57,18 @@ class Writers:
         self._passages, self._shown = passages, {one.id: one for one in as_shown(passages, sources)}
         self._words = max(int((run.options.max_words or run.options.limits.brief_words) * _AIM), 1)
         self._seen: set[str] = set()
+        self._topic, self._citable = topic, citable(passages, sources)
 
     async def report(self, findings: Findings, to_cover: Sequence[str]) -> Report:
         sections = self._sections(findings) if self._run.options.is_by_section else []
         notes = [*(f"Also cover: {question}" for question in to_cover), *_what_is_open(findings)]
         if sections and self._can_afford(sections):
             self._run.log.report(f"Writing {counted(len(sections), 'section')}")
-            with self._run.log.step("write", passages=len(self._passages), sections=len(sections)):
-                return await self._by_section(sections, notes)
+            with (
+                self._run.log.step("write", passages=len(self._passages), sections=len(sections)),
+                checking_ahead(self._topic, self._citable, self._run.models.checker) as on_written,
+            ):
+                return await self._by_section(sections, notes, on_written)
         self._run.log.report("Writing")
         with self._run.log.step("write", passages=len(self._passages)):
             task = "\n".join([*self._outline(sections or findings.outline), *notes])
@@ -125,7 +132,9 @@ class Writers:
             best = sections[max(range(len(sections)), key=lambda number: fits[number].get(at, 0))]
             best.labels += [label] * (label not in given and label not in best.labels)
 
-    async def _by_section(self, sections: Sequence[_Section], notes: Sequence[str]) -> Report:
+    async def _by_section(
+        self, sections: Sequence[_Section], notes: Sequence[str], on_written: Callable[[str], None]
+    ) -> Report:
         opening_words = max(min(int(self._words * _OPENING_SHARE), _LONGEST_OPENING), 1)
         sizes = [sum(len(self._shown[label].text) for label in one.labels) for one in sections]
         # Half evenly, and half by its evidence.
@@ -142,9 +151,11 @@ class Writers:
             words = max(min(int((self._words - opening_words) * share), _LONGEST_SECTION), 1)
             try:
                 text = "\n".join(task)
-                return await self._write("section", text, section.labels, words, int(tokens * share), _SECTIONS_TIME)
+                body = await self._write("section", text, section.labels, words, int(tokens * share), _SECTIONS_TIME)
             except ModelFailure as failure:
                 return failure
+            on_written(body)
+            return body
 
         replies = await asyncio.gather(*map(body_of, sections, shares))
         bodies = {one.heading: body for one, body in zip(sections, replies, strict=True) if isinstance(body, str)}
@@ -191,6 +202,11 @@ class Writers:
     def _finished(self, draft: ParsedDraft, unwritten: Sequence[str] = (), *, lacks_opening: bool = False) -> Report:
         passages = {label: passage for label, passage in self._passages.items() if label in self._seen}
         return Report(self._model, passages, draft, [*unwritten], lacks_opening)
+
+
+def citable(passages: dict[str, Citation], sources: Sequence[Source]) -> Passages:
+    page_starts, texts = {one.sha256: one.page_starts for one in sources}, {one.sha256: one.text for one in sources}
+    return Passages(passages, sources, page_starts, texts)
 
 
 def _merged(planned: Sequence[SectionPlan]) -> list[SectionPlan]:

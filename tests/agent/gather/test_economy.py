@@ -8,9 +8,11 @@ import pytest
 from footnoted import research
 from footnoted.gather import ranking_ahead as ahead
 from footnoted_evals.corpus import CorpusDocument
+from footnoted_tools.local_models.cache import ModelUnavailable
 from footnoted_tools.notes import collected
 from footnoted_tools.ranking.reranker import Reranker
 from tests import samples
+from tests.scripts import at, chooses
 
 IN_CLAUSES = (
     "Did the inspection of the Orlen dam find that the spillway gates no longer open fully, while the divers found "
@@ -66,3 +68,27 @@ async def test_pages_are_ranked_while_a_slow_one_is_awaited(web_of, monkeypatch)
     assert was_ahead == [True]
     assert len(web.fetched()) == 6
     assert early.claims == (await research(samples.TOPIC, depth="quick")).claims
+
+
+def test_the_first_look_is_ranked_while_the_model_researches(ask, use_model, monkeypatch):
+    has_read_again, was_ahead = threading.Event(), []
+
+    def second(query, text):
+        has_read_again.set()
+        return 1
+
+    def research_slowly(exchange):
+        was_ahead.append(has_read_again.wait(5))
+        return chooses(exchange)
+
+    monkeypatch.setattr("footnoted_tools.services.load_reranker", lambda progress: Reranker(lambda *pair: 5))
+    monkeypatch.setattr("footnoted_tools.services.load_second_reranker", lambda progress: Reranker(second))
+    monkeypatch.setattr("footnoted_tools.claims.loading.load_nli", no_checker)
+    monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "on")
+    use_model(at("research", research_slowly))
+    assert ask("--depth", "quick", "--format", "json").json["mode"] == "brief"
+    assert was_ahead == [True]
+
+
+def no_checker(progress):
+    raise ModelUnavailable("Not in this test.")

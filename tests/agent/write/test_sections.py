@@ -168,3 +168,24 @@ def test_a_section_that_was_cut_is_not_called_missing_and_a_repeated_heading_is_
     [gates] = (one for one in asked(model, "write") if one.section == "The gates")
     assert "Purpose: Cost; Age" in gates.prompt
     assert (texts(brief), "not_found" in str(brief["questions"])) == ([FINDING, COST], False)
+
+
+def test_a_section_is_checked_while_the_opening_is_written(ask, use_model, with_nli, nli, monkeypatch):
+    reworded, has_checked, was_ahead = f"Reportedly, {SEEPAGE[0].lower()}{SEEPAGE[1:]}", threading.Event(), []
+
+    def infer(premise, hypothesis, real=nli.infer):
+        if SEEPAGE[5:25] in hypothesis:
+            has_checked.set()
+        return real(premise, hypothesis)
+
+    def write(exchange):
+        if exchange.section == "Seepage":
+            return exchange.reply(f"{reworded} [{label_of(exchange, SEEPAGE)}]")
+        if exchange.section is None:
+            was_ahead.append(has_checked.wait(10))
+        return writes_its_part(exchange)
+
+    monkeypatch.setattr(nli, "infer", infer)
+    use_model(by_section(write))
+    assert texts(ask("--depth", "deep", *JSON).json) == [FINDING, COST, reworded]
+    assert was_ahead == [True]
