@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from footnoted.evidence.forms import still_bears, unticked_asked_about
 from footnoted.evidence.gathered import Gathered
 from footnoted.evidence.relevance import Candidate, Query
-from footnoted.evidence.shortlist import Shortlist, read_again, shortlists
-from footnoted.evidence.signals import Match, likelihoods, matches
+from footnoted.evidence.shortlist import Shortlist, shortlists
+from footnoted.evidence.signals import Match, likelihoods, matches, read_again
 from footnoted.evidence.sufficiency import Sufficiency, sufficiencies
 from footnoted.evidence.weighing import Conflict, Weighed, weigh
 from footnoted.plan.questions import SubQuestion
@@ -65,7 +65,7 @@ def evidence_in(
 ) -> Evidence:
     lists = shortlists(searches, gathered, reranker, scale)
     found = matches(lists)
-    evidence = _ranked(topic, questions, gathered, lists, found, reranker)
+    evidence = _ranked(topic, questions, gathered, lists, found, reranker, scale)
     for number, question in enumerate(questions if lists else ()):
         query = Query(question.text, lists[0].query.rarity)
         if option := unticked_asked_about(query, lists, (match.candidate for match in found)):
@@ -93,13 +93,14 @@ def _ranked(
     lists: Sequence[Shortlist],
     found: Sequence[Match],
     reranker: Reranker | None,
+    scale: int,
 ) -> Evidence:
     judged, unmentioned = sufficiencies(topic, questions, gathered, lists if found else [])
     answered = [reached == Sufficiency.ANSWERED for reached in judged[1:]]
     if not any(judged):
         return Evidence([*questions], gathered, [], answered, unmentioned)
     if reranker and reranker.second:
-        read_again(lists, reranker.second)
+        read_again(found, reranker.second, scale)
     chances: dict[Candidate, float] = {}
     for match, chance in zip(found, likelihoods(found), strict=True):
         chances[match.candidate] = max(chance, chances.get(match.candidate, 0))

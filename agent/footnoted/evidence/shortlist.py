@@ -31,8 +31,6 @@ class Shortlist:
     lexical: dict[Passage, float]
     """Every passage that was read, as a share of the best."""
     passages: list[Passage]
-    most: int
-    """How many `passages` there may be."""
     named: dict[Source, float]
     """From 0 to 1: how well the search's names and numbers fit what the source is called."""
     reranked: dict[Passage, float] = field(default_factory=dict)
@@ -110,9 +108,7 @@ def shortlists(
         else:
             count = _FOR_A_LEAD if search.lead else max(_FOR_A_PART, _FOR_ALL_PARTS // parts)
         promising = _most_promising(search, lexical)
-        lists.append(
-            Shortlist(search, query, lexical, promising[: count * scale], count * scale, by_words.named(query))
-        )
+        lists.append(Shortlist(search, query, lexical, promising[: count * scale], by_words.named(query)))
         lists[-1].runners_up = [] if search.lead else promising[count * scale : 2 * count * scale]
     if reranker:
         listed = [(found, passage) for found in lists for passage in found.passages]
@@ -127,18 +123,6 @@ def shortlists(
                 if _is_near(passage, best_passage) and passage not in listed_anywhere:
                     found.nearby.setdefault(passage, best_passage)
     return lists
-
-
-def read_again(lists: Sequence[Shortlist], second: Reranker) -> None:
-    """Has the second reranker score the better half of a full list, and all of a short one."""
-    chosen = [
-        (found, passage)
-        for found in lists
-        for passage in sorted(found.passages, key=found.merit, reverse=True)[: max(_FOR_A_PART, found.most // 2)]
-    ]
-    scores = second.scores([(found.search.text, passage.in_context) for found, passage in chosen])
-    for (found, passage), score in zip(chosen, scores, strict=True):
-        found.read_again[passage] = score
 
 
 def _is_near(passage: Passage, other: Passage) -> bool:

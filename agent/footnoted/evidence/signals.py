@@ -11,6 +11,7 @@ from footnoted.evidence.relevance import Candidate, candidates
 from footnoted.evidence.shortlist import UNSCORED, Shortlist
 from footnoted.plan.searches import Kind, Lead
 from footnoted.sources import Passage
+from footnoted_tools.ranking.reranker import Reranker
 
 WEIGHTS = {
     # From 0 to 1: its passage's score in the ranking that search_docs uses.
@@ -31,6 +32,8 @@ WEIGHTS = {
 }
 _LOWEST_RERANKED, _LOWEST_READ_AGAIN = -10, -4
 _MOST_RARITY = 60
+# For a topic that stands alone, and for each of many. Twice as many would cost a second, and gain nothing.
+_READ_AGAIN, _FEWEST_READ_AGAIN = 8, 4
 # Of the best match in a passage, this much is taken off each of its statements: the passage has had its due.
 _COUNTED_FOR_PASSAGE = 0.8
 
@@ -51,18 +54,21 @@ class Match:
     """From 0 to about 1, to compare across searches."""
 
     @property
+    def read(self) -> Passage:
+        """A neighbour was not read by the rerankers, and is as good as the passage that it stands near."""
+        return self.found.nearby.get(self.candidate.passage, self.candidate.passage)
+
+    @property
     def signals(self) -> dict[str, float]:
         found, one, lead = self.found, self.candidate, self.found.search.lead
         by_words = found.lexical[one.passage]
-        # A neighbour was not read by the rerankers, and is as good as the passage that it stands near.
-        read = found.nearby.get(one.passage, one.passage)
         is_asked_about = one.source.is_about(lead.name) if lead else one.source.is_named_in(self.topic.search.text)
         rarity = sum(weight for term, weight in self.topic.query.rarities.items() if one.holds(term))
         return {
             # A part of a question has its own best passage, but the whole question leads.
             "passage by words": by_words if lead else (by_words + self.topic.lexical[one.passage]) / 2,
-            "reranker": max(found.reranked.get(read, UNSCORED), _LOWEST_RERANKED),
-            "second reranker": max(found.read_again.get(read, UNSCORED), _LOWEST_READ_AGAIN),
+            "reranker": max(found.reranked.get(self.read, UNSCORED), _LOWEST_RERANKED),
+            "second reranker": max(found.read_again.get(self.read, UNSCORED), _LOWEST_READ_AGAIN),
             "statement by words": self.by_words - _COUNTED_FOR_PASSAGE * self.best_in_passage,
             "rare words": min(rarity, _MOST_RARITY),
             "named source": self.topic.named[one.source],
@@ -84,6 +90,19 @@ def likelihoods(found: Sequence[Match]) -> list[float]:
     """Only their ratios mean anything. Without a reranker, its signal is the same for all."""
     sums = [sum(WEIGHTS[name] * value for name, value in match.signals.items()) for match in found]
     return [math.exp(total) * match.candidate.quality for total, match in zip(sums, found, strict=True)]
+
+
+def read_again(found: Sequence[Match], second: Reranker, scale: int = 1) -> None:
+    """Has the second reranker, which is slow, score the passages that all the other signals put first."""
+    by_topic: dict[Shortlist, dict[tuple[Shortlist, Passage], None]] = {}
+    for match, _ in sorted(zip(found, likelihoods(found), strict=True), key=lambda pair: -pair[1]):
+        if match.read in match.found.reranked:
+            by_topic.setdefault(match.topic, {})[match.found, match.read] = None
+    most = scale * max(_FEWEST_READ_AGAIN, 2 * _READ_AGAIN // (len(by_topic) + 1))
+    chosen = [pair for own in by_topic.values() for pair in [*own][:most]]
+    scores = second.scores([(shortlist.search.text, passage.in_context) for shortlist, passage in chosen])
+    for (shortlist, passage), score in zip(chosen, scores, strict=True):
+        shortlist.read_again[passage] = score
 
 
 def matches(lists: Sequence[Shortlist]) -> list[Match]:

@@ -1,4 +1,4 @@
-"""Ranks the pages that are in while the rest are on their way. It only fills the reranker's cache."""
+"""Ranks the pages that are in while the rest are on their way. It only fills the rerankers' caches."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from functools import partial
 
 from footnoted.evidence.gathered import Gathered
-from footnoted.evidence.shortlist import shortlists
+from footnoted.evidence.shortlist import Shortlist, shortlists
+from footnoted.evidence.signals import matches, read_again
 from footnoted.plan.searches import Search
 from footnoted.run.reranking import Reranking, borrowed
+from footnoted_tools.ranking.reranker import Reranker
 from footnoted_tools.threads import in_thread
 
 _LOOK_AGAIN = 0.03
@@ -33,11 +35,20 @@ async def _rank_as_they_come(
 ) -> None:
     if (reranker := await ranking.reranker()) is None:
         return
-    ranked = _ENOUGH * pages
+    ranked, lists = _ENOUGH * pages, list[Shortlist]()
     with borrowed(reranker) as for_now:
         while True:
             await asyncio.sleep(_LOOK_AGAIN)
             # Beside other runs there is no idle core, and a guess would only cost them time.
-            if len((now := gathered()).sources) > ranked and ranking.runs_at_once() == 1:
+            if ranking.runs_at_once() > 1:
+                continue
+            if len((now := gathered()).sources) > ranked:
                 ranked = len(now.sources)
-                await in_thread(partial(shortlists, searches, now, for_now, ranking.scale))
+                lists = await in_thread(partial(shortlists, searches, now, for_now, ranking.scale))
+            elif lists and for_now.second:
+                await in_thread(partial(_read_again, lists, for_now.second, ranking.scale))
+                lists = []
+
+
+def _read_again(lists: Sequence[Shortlist], second: Reranker, scale: int) -> None:
+    read_again(matches(lists), second, scale)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from footnoted.brief import Brief, Citation
 from footnoted.run.calls import Outcomes
 
-PIPELINE_VERSION = 7
+PIPELINE_VERSION = 8
 """Raise it with any change that would make the same recorded calls give another brief, or ask for other calls."""
 State = Literal["running", "finished", "interrupted", "failed"]
 
