@@ -9,6 +9,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Literal, Protocol
@@ -29,7 +30,9 @@ from footnoted_tools.claims.checker import Checker, Finding
 from footnoted_tools.claims.evidence import Excerpt, excerpts_of
 from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.errors import FootnotedError
+from footnoted_tools.local_models.runtime import THREADS
 from footnoted_tools.services import now
+from footnoted_tools.threads import in_thread
 
 CHECKER = "checker"
 _SECONDS_A_CLAIM = 120
@@ -67,7 +70,7 @@ def as_judgement(finding: Finding) -> Judgement:
 
 
 class CheckerJudge:
-    concurrency = 1
+    concurrency = THREADS
 
     def __init__(self, loader: CheckerLoader, progress: Progress) -> None:
         self._loader = loader
@@ -81,10 +84,11 @@ class CheckerJudge:
 
     async def supports(self, claim: str, evidence: Sequence[Excerpt], working: str | None = None) -> Judgement:
         if self._checker is None:
-            self._checker = await self._loader.get(self._progress)
-            if self._checker.limitation:
-                self._progress(f"warning: {self._checker.limitation}")
-        return as_judgement(self._checker.check(claim, evidence, working))
+            checker = await self._loader.get(self._progress)
+            if checker.limitation and self._checker is None:
+                self._progress(f"warning: {checker.limitation}")
+            self._checker = checker
+        return as_judgement(await in_thread(partial(self._checker.check, claim, evidence, working)))
 
     async def makes(self, points: Sequence[str], report: str) -> list[Judgement]:
         reason = "the checker cannot judge a whole report. Name a model with --judge MODEL"

@@ -1,6 +1,5 @@
 """Checks a bundle's hashes, offsets and support offline, and on request whether its sources still say the same."""
 
-import asyncio
 from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from footnoted.write.verdicts import check_statement, statement_of
 from footnoted_tools.claims.checker import Checker
 from footnoted_tools.claims.finding import Outcome
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.local_models.runtime import side_by_side
 from footnoted_tools.reading.document import CAUTIONS
 from footnoted_tools.reading.files import is_note_name, read_note
 from footnoted_tools.results import PageWindow
@@ -35,11 +35,10 @@ async def verify_bundle(bundle: Bundle, services: Services, progress: Progress, 
     altered = source_problems(brief, bundle.texts)
     written = any(claim.verdict != "quoted" for claim in brief.claims)
     checker = await services.checker.get(progress) if written else None
-    passages, verified = Passages(brief.passages, brief.sources), []
-    for claim in brief.claims:
-        verified.append(_check_stored(claim, brief, passages, texts, altered, checker))
-        # Lets Ctrl-C through.
-        await asyncio.sleep(0)
+    passages = Passages(brief.passages, brief.sources)
+    verified = await side_by_side(
+        lambda one: _check_stored(one, brief, passages, texts, altered, checker), brief.claims
+    )
 
     cited = cited_sources(brief)
     sources = {source.id: source for source in brief.sources if source.id in cited}

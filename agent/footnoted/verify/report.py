@@ -18,6 +18,7 @@ from footnoted.write.draft import Statement
 from footnoted.write.evidence import Passages
 from footnoted.write.verdicts import check_statement
 from footnoted_tools.claims.checker import Checker
+from footnoted_tools.local_models.runtime import side_by_side
 from footnoted_tools.results import DocWindow, PageWindow
 from footnoted_tools.services import Services
 from footnoted_tools.text.wording import counted
@@ -49,10 +50,8 @@ async def verify_report(report: Report, path: Path, services: Services, progress
     read: _Read = {**pages, **notes}
     passages = _passages(read)
     progress(f"Checking {counted(len(report.claims), 'claim')}")
-    for claim in report.claims:
-        verdicts[claim.statement] = list(_verdicts(claim, read, passages, checker))
-        # Lets Ctrl-C through.
-        await asyncio.sleep(0)
+    each = await side_by_side(lambda claim: list(_verdicts(claim, read, passages, checker)), report.claims)
+    verdicts = {claim.statement: own for claim, own in zip(report.claims, each, strict=True)}
     found = _verification(report, verdicts)
     looked = passages.by_label or any(entry.obstacle for entry in found.claims)
     found.problems = connection_problems(pages.values())

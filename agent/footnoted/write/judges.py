@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain
 
 from footnoted.brief import DISAGREEMENTS, Source, Verdict
@@ -18,11 +17,10 @@ from footnoted.write.evidence import Passages
 from footnoted.write.verdicts import Checked, check_statement
 from footnoted_tools.claims.checker import Checker
 from footnoted_tools.claims.loading import LEXICAL_ONLY, CheckerLoader, not_in_time
-from footnoted_tools.local_models.runtime import THREADS
+from footnoted_tools.local_models.runtime import side_by_side
 from footnoted_tools.text.languages import language_of
 from footnoted_tools.text.wording import one_line
 from footnoted_tools.text.words import count_words
-from footnoted_tools.threads import in_thread
 
 _IN_A_BATCH = 16
 _LONGEST_REASON = 200
@@ -64,15 +62,13 @@ class Judges:
         """`run_on` says that each follows the one before it in the draft."""
         checker = self._checker = self._checker or await self._load()
         done: dict[int, Checked] = {}
-        waiting = iter(enumerate(statements))
 
-        async def check_in_turn() -> None:
-            for at, one in waiting:
-                done[at] = await in_thread(partial(self._checked, one, checker))
+        def check(at: int) -> None:
+            done[at] = self._checked(statements[at], checker)
 
         try:
             async with self.deadline.share():
-                await asyncio.gather(*(check_in_turn() for _ in range(THREADS)))
+                await side_by_side(check, range(len(statements)))
         except TimeoutError:
             if checker.name != "lexical":
                 self.log.limit(f"{LEXICAL_ONLY.replace('Claims', 'Some claims')} {self.deadline.advice}")

@@ -65,9 +65,9 @@ class DebertaSource:
 class Deberta:
     """One pair at a time: in 8 bits, a score would depend on the rest of its batch. Threads may share it."""
 
-    def __init__(self, model: DebertaSource, threads: int) -> None:
+    def __init__(self, model: DebertaSource) -> None:
         folder = model.source.folder
-        self._session = open_graph(folder / model.graph, threads)
+        self._session = open_graph(folder / model.graph)
         self._tokenizer = _shared_tokenizer(folder)
         self._embeddings = Table(folder / "embeddings.npy")
 

@@ -96,7 +96,7 @@ class MiniLm:
 
     def __init__(self, model: MiniLmSource) -> None:
         folder = model.source.folder
-        self._session = open_graph(folder / "graph.onnx", threads=1)
+        self._session = open_graph(folder / "graph.onnx")
         self._tokenizer = open_tokenizer(folder)
         self._words = Table(folder / "word.npy")
         self._positions, self._types = np.load(folder / "position.npy"), np.load(folder / "token_type.npy")

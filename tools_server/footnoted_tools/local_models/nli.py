@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from footnoted_tools.local_models.cache import ModelSource, opened
 from footnoted_tools.local_models.deberta import MAX_TOKENS, Deberta, DebertaSource
-from footnoted_tools.local_models.runtime import THREADS, Array
+from footnoted_tools.local_models.runtime import Array
 
 # It has two outcomes, entailed or not. On real answers it ranks claims better than DeBERTa-v3-base-mnli-fever-anli.
 NLI = ModelSource(
@@ -36,7 +36,7 @@ Infer = Callable[[str, str], Inference]
 
 class Nli:
     def __init__(self) -> None:
-        self._model = Deberta(NLI_MODEL, THREADS)
+        self._model = Deberta(NLI_MODEL)
         self.infer = lru_cache(maxsize=2048)(self._infer)
 
     def is_name(self, word: str) -> bool:

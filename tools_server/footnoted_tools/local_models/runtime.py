@@ -1,5 +1,6 @@
 """Running ONNX graphs, and the weights files that they read."""
 
+import asyncio
 import atexit
 import json
 import mmap
@@ -7,15 +8,20 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from footnoted_tools.threads import in_thread
+
 Array = NDArray[Any]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 # Seven bits: with eight, the 16-bit sums of AVX2's integer multiply overflow.
 _LARGEST = 63
 _MOST_THREADS = 4
@@ -66,16 +72,16 @@ def quantized(name: str, weight: Array) -> Iterator[tuple[str, Array]]:
     yield f"{name}.scale", scale
 
 
-def open_graph(path: Path, threads: int) -> Any:
+def open_graph(path: Path) -> Any:
+    """It runs on one core. Texts go a quarter faster side by side than each across the cores."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     with in_runtime():
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
+        options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # Threads that spin between steps take the cores from other texts, and no two texts have one shape.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # It would plan the memory anew for each length of text.
         options.enable_mem_pattern = False
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
 
@@ -95,6 +101,24 @@ def in_runtime() -> Iterator[None]:
         threading.Event().wait()
     with someone_waiting(), _slots:
         yield
+
+
+async def side_by_side(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """An item on each core. None is begun after a failure or a cancellation."""
+    done: dict[int, Result] = {}
+    waiting = iter(enumerate(items))
+
+    async def in_turn() -> None:
+        for at, item in waiting:
+            done[at] = await in_thread(partial(work, item))
+
+    turns = [asyncio.ensure_future(in_turn()) for _ in range(THREADS)]
+    try:
+        await asyncio.gather(*turns)
+    finally:
+        for turn in turns:
+            turn.cancel()
+    return [done[at] for at in range(len(items))]
 
 
 def give_way() -> None:

@@ -26,8 +26,7 @@ _LONGEST_TOKEN = 8
 
 class CrossEncoder:
     def __init__(self) -> None:
-        # Short pairs run faster side by side than each across the cores.
-        self._model = Deberta(SECOND_RERANKER_MODEL, threads=1)
+        self._model = Deberta(SECOND_RERANKER_MODEL)
 
     def score(self, query: str, text: str) -> float:
         """The log-odds that the text answers the query: about -5 to 5."""

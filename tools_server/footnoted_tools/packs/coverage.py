@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
 
 from footnoted_tools.claims.agreement import Relation, candidate_pairs, compare
 from footnoted_tools.claims.assertions import Assertion
 from footnoted_tools.claims.checker import Checker
 from footnoted_tools.claims.copies import originals
+from footnoted_tools.local_models.runtime import side_by_side
 from footnoted_tools.packs.models import Coverage, Entry, Mention
 from footnoted_tools.text.passages import points_back
 from footnoted_tools.threads import in_thread
@@ -55,18 +55,19 @@ async def map_coverage(
         return compare(found[pair[0]].assertion, found[pair[1]].assertion, judged_by)
 
     relations: dict[Pair, Relation | None] = {}
-    for pair in pairs[:_MOST_MODEL_PAIRS] if checker.infer else []:
-        if time.monotonic() >= until:
-            break
-        # One at a time, so that a cancelled build stops.
-        relations[pair] = await in_thread(partial(judge, pair, checker))
-    rest = pairs[len(relations) :]
+
+    def judge_in_time(pair: Pair) -> None:
+        if time.monotonic() < until:
+            relations[pair] = judge(pair, checker)
+
+    await side_by_side(judge_in_time, pairs[:_MOST_MODEL_PAIRS] if checker.infer else [])
+    rest = [pair for pair in pairs if pair not in relations]
     relations |= await in_thread(lambda: {pair: judge(pair, None) for pair in rest})
     if rest and checker.infer:
         limitations.append(
             f"Of {len(pairs)} pairs of similar statements, the {len(rest)} least alike were compared by wording alone."
         )
-    return _grouped(found, relations), limitations
+    return _grouped(found, {pair: relations[pair] for pair in pairs}), limitations
 
 
 def _claims(entries: Sequence[Entry], texts: Mapping[str, str]) -> list[_Claim]:

@@ -12,6 +12,7 @@ from footnoted_tools.claims.checker import Checker
 from footnoted_tools.claims.evidence import Excerpt, excerpts_of
 from footnoted_tools.claims.loading import CheckerLoader
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.local_models.runtime import side_by_side
 from footnoted_tools.notes.library import Library
 from footnoted_tools.reading.assistant_notes import BY_ASSISTANT
 from footnoted_tools.results import ClaimResult, ClaimResults, ClaimToCheck
@@ -60,7 +61,9 @@ async def _check_claims(
         loader.get(logger.info, _MODEL_WAIT_SECONDS), asyncio.gather(*(read(*source) for source in sources))
     )
     evidence = dict(zip(sources, found, strict=True))
-    results = [await _result(checker, item, evidence[item.evidence, item.url, item.note].excerpts) for item in claims]
+    results = await side_by_side(
+        lambda item: _result(checker, item, evidence[item.evidence, item.url, item.note].excerpts), claims
+    )
     limitations = [checker.limitation, *(caveat for one in found for caveat in one.caveats)]
     return ClaimResults(results=results, checker=checker.name, limitations=list(filter(None, limitations)))
 
@@ -89,12 +92,12 @@ async def _excerpts(text: str, title: str, date: str | None) -> list[Excerpt] | 
     return excerpts or ToolFailure("EMPTY_CONTENT", "It has no text. Pass the text as evidence.")
 
 
-async def _result(checker: Checker, item: ClaimToCheck, evidence: list[Excerpt] | ToolFailure) -> ClaimResult:
+def _result(checker: Checker, item: ClaimToCheck, evidence: list[Excerpt] | ToolFailure) -> ClaimResult:
     if isinstance(evidence, ToolFailure):
         return ClaimResult(
             supported=False, verdict="unreachable", score=0, quote="", quotes=[], reason=evidence.message
         )
-    finding = await in_thread(lambda: checker.check(item.claim, evidence, item.working))
+    finding = checker.check(item.claim, evidence, item.working)
     quotes = [evidence[position].text for position in finding.excerpts]
     return ClaimResult(
         supported=finding.supported,
