@@ -32,6 +32,8 @@ COMMANDS = {
     "worker": "worker.worker",
     "doctor": "doctor.doctor",
 }
+_MOST_HEAPS = -8
+"""glibc's M_ARENA_MAX."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -82,3 +84,9 @@ def tune_interpreter(*, long_lived: bool = False) -> None:
     atexit.register(gc.freeze)
     # The event loop gives up the interpreter at each system call, and waits this long to get it back from a thread.
     sys.setswitchinterval(0.001)
+    if sys.platform == "linux":
+        import ctypes
+
+        # glibc keeps a heap for each thread, and what one has freed is no use to the next. musl has no such setting.
+        if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+            set_option(_MOST_HEAPS, 1)

@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,6 +24,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Seven bits: with eight, the 16-bit sums of AVX2's integer multiply overflow.
 _LARGEST = 63
+_ROWS_AT_ONCE = 32
 _MOST_THREADS = 4
 THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST_THREADS)
 _slots = threading.Semaphore(THREADS)
@@ -59,11 +60,13 @@ class Table:
         self._rows = np.load(path, mmap_mode="r")
 
     def __getitem__(self, positions: list[int]) -> Array:
-        rows = np.asarray(self._rows[positions], np.float32)
-        # The system maps far more than each row, and the process would soon hold the whole file.
-        if sys.platform != "win32":
-            self._rows.base.madvise(mmap.MADV_DONTNEED)
-        return rows
+        parts = []
+        for first in range(0, len(positions), _ROWS_AT_ONCE):
+            parts.append(self._rows[positions[first : first + _ROWS_AT_ONCE]])
+            # The system maps far more than each row, and the process would soon hold the whole file.
+            if sys.platform != "win32":
+                self._rows.base.madvise(mmap.MADV_DONTNEED)
+        return np.concatenate(parts, dtype=np.float32)
 
 
 def quantized(name: str, weight: Array) -> Iterator[tuple[str, Array]]:
@@ -81,9 +84,17 @@ def open_graph(path: Path) -> Any:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        # It would plan the memory anew for each length of text.
+        # Or each model would keep the memory of its longest text, and plan it anew for each length.
+        _share_memory(onnxruntime)
+        options.add_session_config_entry("session.use_env_allocators", "1")
         options.enable_mem_pattern = False
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+@cache
+def _share_memory(onnxruntime: Any) -> None:
+    kinds = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    onnxruntime.create_and_register_allocator(onnxruntime.OrtMemoryInfo("Cpu", *kinds), None)
 
 
 def open_tokenizer(folder: Path) -> Any:
