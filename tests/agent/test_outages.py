@@ -1,15 +1,17 @@
 """A run whose requests fail or are slow says so, and keeps to its limits."""
 
 import asyncio
+import threading
 import time
 from functools import partial
 from importlib import import_module
 
 import pytest
 
-from footnoted.cli import asking
+from footnoted import researcher
 from footnoted.run.deadline import Deadline
 from footnoted_evals.corpus import CorpusDocument
+from footnoted_evals.loopback.model import honest
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.samples import PAGES, TOPIC
 from tests.scripts import at
@@ -66,6 +68,23 @@ def test_a_researchers_request_that_never_came_back_may_hold_the_answer(cli, web
     assert {question["status"] for question in brief["questions"]} == {"blocked"}
 
 
+def test_a_first_look_that_has_nothing_yet_gets_more_time(cli, dam_web, use_model, monkeypatch):
+    answer, share, shares, has_more_time = dam_web.search.answer, Deadline.share, [], threading.Event()
+
+    def short_at_first(deadline, fraction=1.0):
+        shares.append(fraction)
+        if shares[1:]:
+            has_more_time.set()
+        return share(deadline, fraction if shares[1:] else 0)
+
+    dam_web.search.answer = lambda request: (has_more_time.wait(10), answer(request))[1]
+    monkeypatch.setattr(Deadline, "share", short_at_first)
+    use_model(honest)
+    brief = cli(TOPIC, *JSON).json
+    assert (brief["mode"], brief["status"]) == ("brief", "answered")
+    assert not any("stopped early" in limitation for limitation in brief["limitations"])
+
+
 def test_reading_leaves_time_for_ranking(cli, dam_web, monkeypatch):
     shares, share = [], Deadline.share
     monkeypatch.setattr(Deadline, "share", lambda self, fraction=1.0: shares.append(fraction) or share(self, fraction))
@@ -80,7 +99,7 @@ def test_waiting_leaves_time_for_finishing(monkeypatch, seconds, usable):
 
 
 def test_the_commands_start_counts_towards_the_deadline(cli, dam_web, monkeypatch):
-    monkeypatch.setattr(asking, "import_module", lambda name: time.sleep(0.3) or import_module(name))
+    monkeypatch.setattr(researcher, "import_module", lambda name: time.sleep(0.3) or import_module(name))
     result = cli(TOPIC, "--timeout", "0.3")
     assert (result.code, result.out) == (1, "")
     assert "time ran out" in result.err

@@ -1,9 +1,10 @@
 """Gather: search the notes and the web at once, and read the best results. With a model, this is its first look."""
 
 import asyncio
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
+from typing import Any
 
 from footnoted.errors import Interrupted, RunFailed
 from footnoted.evidence.gathered import Gathered
@@ -27,7 +28,8 @@ from footnoted_tools.threads import in_thread
 
 # The rest is for the reranker, which takes seconds over what has been read.
 _LARGEST_SHARE = 0.85
-_SHARE_OF_A_FIRST_LOOK = 0.4
+_SHARES_OF_A_FIRST_LOOK = (0.4, 0.4, 0.6)
+"""Each of the time that is left then."""
 _SHORT_QUESTION, _LEADS_FOR_A_PUBLIC_SERVICE = 14, 3
 _NAMED_BRIEFS = 3
 
@@ -58,14 +60,12 @@ async def _search_and_read(run: Run, plan: Plan) -> Gathered:
     for service in tools.search_services:
         log.disclose(service, "the topic and its sub-questions")
 
-    cut_short = False
-    try:
-        async with deadline.share(_SHARE_OF_A_FIRST_LOOK if run.models.planner else _LARGEST_SHARE):
-            sides = [_explore(run, notes, in_notes, room)] if tools.notes else []
-            sides += [_explore(run, web, on_web, room)] if tools.search_services else []
-            await asyncio.gather(web.read_given(urls), carried.refresh_notes(), *sides)
-    except TimeoutError:
-        cut_short = True
+    sides = [_explore(run, notes, in_notes, room)] if tools.notes else []
+    sides += [_explore(run, web, on_web, room)] if tools.search_services else []
+    reading = asyncio.gather(web.read_given(urls), carried.refresh_notes(), *sides)
+    cut_short = not await _in_time(
+        run, reading, lambda: any((len(carried), notes.gathered().sources, web.gathered().sources))
+    )
 
     # Merged in plan order, not in order of arrival, so that the same sources give the same brief.
     sources = list({source.url: source for side in (notes, web) for source in side.gathered().sources}.values())
@@ -91,6 +91,22 @@ async def _search_and_read(run: Run, plan: Plan) -> Gathered:
         gathered.on_the_web = web.gathered().sources
     gathered.held = [one for one in sources if one not in (gathered.on_the_web or ()) and not tools.holds(one.url)]
     return gathered
+
+
+async def _in_time(run: Run, reading: asyncio.Future[Any], has_sources: Callable[[], bool]) -> bool:
+    """A model's first look leaves most of the time to the model, unless there is nothing yet to look at."""
+    try:
+        for share in _SHARES_OF_A_FIRST_LOOK if run.models.planner else [_LARGEST_SHARE]:
+            with suppress(TimeoutError):
+                async with run.deadline.share(share):
+                    await asyncio.shield(reading)
+                return True
+            if has_sources():
+                break
+        return False
+    finally:
+        if reading.cancel():
+            await asyncio.gather(reading, return_exceptions=True)
 
 
 def _own_briefs(names: list[str]) -> str:

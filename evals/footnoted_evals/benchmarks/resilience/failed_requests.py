@@ -137,7 +137,7 @@ def trial(suite: Suite, scratch: Path, *, count: int = 200, seed: int = 0, local
         }
     rows = [
         ("Runs; with the local models", f"{count}; {sum(case.local_models for case in cases)}"),
-        *((f"CommandResult with {ending}", many) for ending, many in Counter(run.ending for run in runs).most_common()),
+        *((f"Ended with {ending}", many) for ending, many in Counter(run.ending for run in runs).most_common()),
         ("Longest run, until its process had ended", f"{max(run.ended.seconds for run in runs):.1f} s"),
         *((name, len(problems)) for name, problems in found.items()),
     ]

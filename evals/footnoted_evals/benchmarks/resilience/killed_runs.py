@@ -80,7 +80,7 @@ def trial(suite: Suite, scratch: Path, *, count: int = 100, seed: int = 0, local
             "Requests answered but not yet on record, so made again",
             f"{counts['under way']} (at most {oldest:.1f} s old)",
         ),
-        ("Further kills before the first save: `resume` says there is no such run", counts["early"]),
+        ("Further kills before the first save and any request: `resume` says there is no such run", counts["early"]),
         ("Further kills after the last save: `resume` prints the brief", counts["late"]),
         (f"Problems in the store of {stored} runs", len(damage)),
     ]
@@ -146,6 +146,8 @@ class _KillSeries:
             refusal = testbed.start(self._case, testbed.new_client(), "resume", run_id).end()
             if refusal.code != 1 or "There is no run" not in refusal.errors:
                 problems.append(f"Resuming {run_id}, which was never stored, ended with {refusal.status_and_errors}")
+            if self._answered[first.client]:
+                problems.append(f"{run_id} made requests before it was stored")
             return False
         if not counted:
             return False
