@@ -1,4 +1,4 @@
-"""Footnoted against GPT Researcher, as whole processes on one loopback web; then growth with the notes, and size.
+"""Footnoted against GPT Researcher, as whole processes on one loopback web, and the size of each.
 
 python evals/scripts/benchmark_speed.py SUITE --product FOOTNOTED_ENV --peer PEER_ENV
 """
@@ -15,18 +15,17 @@ from footnoted.cli.console import DONE, exit_code, tell
 from footnoted.errors import UsageError
 from footnoted_evals.benchmarks.network_isolation import enter_loopback_only
 from footnoted_evals.benchmarks.processes import megabytes_on_disk
-from footnoted_evals.benchmarks.speed import NotesGrowth, Result, SpeedBenchmark, measure_notes_growth
+from footnoted_evals.benchmarks.speed import Result, SpeedBenchmark
 from footnoted_evals.loopback.web import LoopbackWeb
 from footnoted_evals.suite import Question, Suite, sample
 
-PARTS = ("dossier", "served", "brief", "notes")
+PARTS = ("dossier", "served", "brief")
 NAMES = {
     "peer": "GPT Researcher",
     "dossier": "Dossier from the command",
     "served": "Dossier from a running server",
     "brief": "Brief, every sentence checked",
 }
-NOTES = (2_000, 20_000)
 
 
 def arguments() -> argparse.Namespace:
@@ -57,11 +56,8 @@ def main(parsed: argparse.Namespace) -> int:
             "served": partial(benchmark.served, warm_up=warm_up),
             "brief": benchmark.brief,
         }
-        if chosen := [name for name in ways if name in parsed.only]:
-            print_times(in_turn({name: ways[name] for name in ["peer"] * bool(peer) + chosen}, warm_up, asked), parsed)
-        if "notes" in parsed.only:
-            topics = [question.question for question in (warm_up, *asked)]
-            print_growth(measure_notes_growth(product, suite.corpus, topics, NOTES, Path(scratch)))
+        chosen = ["peer"] * bool(peer) + [name for name in ways if name in parsed.only]
+        print_times(in_turn({name: ways[name] for name in chosen}, warm_up, asked), parsed)
     sizes = {"Footnoted": product, "GPT Researcher": peer}
     print("Installed:", "; ".join(f"{name} {megabytes_on_disk(env):,.0f} MB" for name, env in sizes.items() if env))
     return DONE
@@ -103,18 +99,6 @@ def print_times(results: dict[str, list[Result]], parsed: argparse.Namespace) ->
 def mean(values: Sequence[float | None], digits: int) -> str:
     known = [value for value in values if value is not None]
     return f"{statistics.mean(known):.{digits}f}" if known else ""
-
-
-def print_growth(measured: Sequence[NotesGrowth]) -> None:
-    print("| Notes | First run | Peak MB | Later runs | Peak MB |")
-    for files, one in zip(NOTES, measured, strict=True):
-        first, later = one.first, one.later_seconds
-        print(
-            f"| {files:,} | {first.seconds:.1f} s | {first.megabytes:.0f} | {later:.2f} s | {one.later_megabytes:.0f} |"
-        )
-    small, large = measured
-    ratios = large.first.seconds / small.first.seconds, large.later_seconds / small.later_seconds
-    print("| Ratio | {:.1f} | | {:.2f} | |".format(*ratios))
 
 
 if __name__ == "__main__":

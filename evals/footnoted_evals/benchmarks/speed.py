@@ -1,8 +1,7 @@
-"""How long a question takes: against GPT Researcher on the same loopback web, and as the notes grow."""
+"""How long a question takes, against GPT Researcher on the same loopback web."""
 
 import asyncio
 import shutil
-import statistics
 import tempfile
 import time
 from collections.abc import Sequence
@@ -17,7 +16,6 @@ from footnoted.errors import FootnotedError
 from footnoted.store.runs import RunStore
 from footnoted_evals.benchmarks import processes
 from footnoted_evals.benchmarks.scripted_models import peer_model, quick_model
-from footnoted_evals.corpus import CorpusDocument, write_notes
 from footnoted_evals.loopback.model import ScriptedModel
 from footnoted_evals.loopback.server import LoopbackServer, Request
 from footnoted_evals.loopback.web import LoopbackWeb
@@ -151,37 +149,3 @@ def round_trips(requests: Sequence[Request]) -> int:
             rounds.append(set())
         rounds[-1].add(kind)
     return sum(map(len, rounds))
-
-
-@dataclass(frozen=True)
-class NotesGrowth:
-    first: processes.TimedProcess
-    later_seconds: float
-    """The median."""
-    later_megabytes: float
-
-
-def measure_notes_growth(
-    product: Path, corpus: Sequence[CorpusDocument], topics: Sequence[str], sizes: Sequence[int], scratch: Path
-) -> list[NotesGrowth]:
-    """The later runs take turns between the sizes, so that a change in the machine's load falls on all alike."""
-    for files in sizes:
-        write_notes(scratch / f"notes-{files}", corpus, files)
-
-    def ask(files: int, topic: str) -> processes.TimedProcess:
-        options = ["--notes", f"notes-{files}", "--no-web", "--format", "json"]
-        env = processes.environment(RESEARCH_HOME=scratch / f"home-{files}", RESEARCH_MODEL="none")
-        done = processes.run([product / "bin/research", "ask", topic, *options], env, scratch, good=(0, 3))
-        if any("stopped early" in limitation for limitation in Brief.model_validate_json(done.output).limitations):
-            raise FootnotedError(f"The run on {files:,} notes met its deadline, so its time says nothing.")
-        return done
-
-    first = [ask(files, topics[0]) for files in sizes]
-    later = zip(*([ask(files, topic) for files in sizes] for topic in topics[1:]), strict=True)
-    measured = [
-        NotesGrowth(one, statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
-        for one, runs in zip(first, later, strict=True)
-    ]
-    for files in sizes:
-        shutil.rmtree(scratch / f"notes-{files}")
-    return measured
