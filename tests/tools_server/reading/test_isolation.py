@@ -121,6 +121,15 @@ def test_a_worker_that_cannot_start_is_not_blamed_on_the_document(pool, monkeypa
     assert "did not start" in failure(pool, "os:getpid").message
 
 
+@pytest.mark.parametrize(("patience", "workers"), [(60, 1), (0, 2)])
+def test_only_a_queue_that_lasts_gets_another_worker(pool, monkeypatch, patience, workers):
+    monkeypatch.setattr(isolation, "_USUAL_WORKERS", 2)
+    monkeypatch.setattr(isolation, "_SHORT_QUEUE_SECONDS", patience)
+    monkeypatch.setattr(isolation, "_SLOW_SECONDS", 5)
+    with ThreadPoolExecutor(6) as threads:
+        assert len(set(threads.map(lambda _: pool.run("os:getpid", seconds=30), range(6)))) == workers
+
+
 def test_slow_documents_do_not_hold_up_another(pool, tmp_path, monkeypatch):
     monkeypatch.setattr(isolation, "_USUAL_WORKERS", 2)
     with ThreadPoolExecutor() as threads:

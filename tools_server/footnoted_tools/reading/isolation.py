@@ -23,6 +23,8 @@ _USUAL_WORKERS = min(4, max(2, os.cpu_count() or 2))
 _MOST_WORKERS = 12
 # A document that has taken this long stops counting as one of the usual workers, so the next need not wait for it.
 _SLOW_SECONDS = 0.5
+# One worker gets through a question's pages before a second has started.
+_SHORT_QUEUE_SECONDS = 1.0
 # Memory that a long job took is not given back while its process lives.
 _RETIRING_SECONDS = 5
 _NEXT_STEP = "Use a smaller or simpler copy."
@@ -94,6 +96,7 @@ class Pool:
         self._changed = threading.Condition()
         self._idle: list[_Worker] = []
         self._busy_since: dict[_Worker, float] = {}
+        self._waiting, self._queue_began = 0, 0.0
 
     def run(self, function: str, *arguments: Any, seconds: float) -> Any:
         """`function` is "module:name", so that only the worker has to import it."""
@@ -134,11 +137,17 @@ class Pool:
 
     def _take(self, deadline: float) -> _Worker:
         with self._changed:
-            while (worker := self._available()) is None:
-                if time.monotonic() > deadline:
-                    message = "Too many slow documents are being read at once. Try again in a minute."
-                    raise ToolFailure("DOCUMENT_TOO_COMPLEX", message, retryable=True)
-                self._changed.wait(_SLOW_SECONDS / 5)
+            if not self._waiting:
+                self._queue_began = time.monotonic()
+            self._waiting += 1
+            try:
+                while (worker := self._available()) is None:
+                    if time.monotonic() > deadline:
+                        message = "Too many slow documents are being read at once. Try again in a minute."
+                        raise ToolFailure("DOCUMENT_TOO_COMPLEX", message, retryable=True)
+                    self._changed.wait(_SLOW_SECONDS / 5)
+            finally:
+                self._waiting -= 1
             self._busy_since[worker] = time.monotonic()
             return worker
 
@@ -151,7 +160,8 @@ class Pool:
         usual = sum(
             not worker.ready or time.monotonic() - since < _SLOW_SECONDS for worker, since in self._busy_since.items()
         )
-        has_room = usual < _USUAL_WORKERS and len(self._busy_since) < _MOST_WORKERS
+        wanted = _USUAL_WORKERS if time.monotonic() - self._queue_began >= _SHORT_QUEUE_SECONDS else 1
+        has_room = usual < wanted and len(self._busy_since) < _MOST_WORKERS
         return _Worker(self._memory_bytes) if has_room else None
 
     def _release(self, worker: _Worker, *, sound: bool) -> None:
