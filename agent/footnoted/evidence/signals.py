@@ -103,6 +103,11 @@ def read_again(found: Sequence[Match], second: Reranker, scale: int = 1) -> None
     scores = second.scores([(shortlist.search.text, passage.in_context) for shortlist, passage in chosen])
     for (shortlist, passage), score in zip(chosen, scores, strict=True):
         shortlist.read_again[passage] = score
+    # The rest are taken to be as good as the worst that was read. Any lower, and merely being read would put one ahead.
+    for own in by_topic.values():
+        worst = min(shortlist.read_again[passage] for shortlist, passage in [*own][:most])
+        for shortlist, passage in own:
+            shortlist.read_again.setdefault(passage, worst)
 
 
 def matches(lists: Sequence[Shortlist]) -> list[Match]:

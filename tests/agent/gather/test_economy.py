@@ -92,3 +92,24 @@ def test_the_first_look_is_ranked_while_the_model_researches(ask, use_model, mon
 
 def no_checker(progress):
     raise ModelUnavailable("Not in this test.")
+
+
+def test_the_slow_reranker_reads_only_the_eight_that_lead_and_orders_them(cli, tmp_path, monkeypatch):
+    notes = {f"{gate}.md": f"The Orlen dam inspection found rust on gate {gate}." for gate in range(10, 30)}
+    read_again = []
+
+    def gate_in(text):
+        return int(text.removesuffix(".")[-2:])
+
+    def second(query, text):
+        read_again.append(gate_in(text))
+        return 4 if gate_in(text) == 23 else 1
+
+    first = Reranker(lambda query, text: gate_in(text) / 4)
+    monkeypatch.setattr("footnoted_tools.services.load_reranker", lambda progress: first)
+    monkeypatch.setattr("footnoted_tools.services.load_second_reranker", lambda progress: Reranker(second))
+    monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "on")
+    folder = samples.write_files(tmp_path / "gates", notes)
+    brief = cli("Where did the inspection find rust?", "--notes", folder, "--no-web", "--format", "json").json
+    assert sorted(read_again) == [*range(22, 30)]
+    assert brief["claims"][0]["text"] == notes["23.md"]
