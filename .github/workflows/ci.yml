@@ -39,6 +39,30 @@ jobs:
           path: dist/*.whl
           if-no-files-found: error
 
+  # .ci/run checks that these systems have wheels. This installs them, and runs the README's first job.
+  desktop:
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [windows-latest, macos-15-intel, macos-latest, ubuntu-latest, ubuntu-24.04-arm]
+        python: ["3.11", "3.15"]
+    runs-on: ${{ matrix.system }}
+    timeout-minutes: 15
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - run: "pip install --only-binary :all: --no-binary quotequail ."
+      - run: research "What happens to a sentence that fails the check?" --notes docs --no-web --model none -o brief.md
+      - run: grep -q '^\[^1\]. .*/docs/' brief.md
+      - run: research doctor --no-web
+
   audit:
     runs-on: ubuntu-latest
     steps:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import bm25s
-import Stemmer
+import snowballstemmer
 
 from footnoted.brief import Brief, Citation, Claim, Source, Usage
 from footnoted.run.record import Read, RunRecord
@@ -33,7 +33,7 @@ class Baseline:
     def __init__(self, corpus: Sequence[CorpusDocument] | Path) -> None:
         documents = list(_read_folder(corpus)) if isinstance(corpus, Path) else corpus
         self._sentences = [(document, *span) for document in documents for span in _sentence_spans(document.text)]
-        self._stemmer = Stemmer.Stemmer("english")
+        self._stemmer = snowballstemmer.stemmer("english")
         self._index = bm25s.BM25()
         indexed = [f"{doc.title} {doc.publisher or ''} {doc.text[start:end]}" for doc, start, end in self._sentences]
         self._index.index([words or [" "] for words in self._tokenize(indexed or [""])], show_progress=False)
