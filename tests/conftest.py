@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import pytest
 from hypothesis import settings
@@ -57,7 +58,13 @@ def start():
 
 
 @pytest.fixture(scope="session")
-def model_download():
+def runtime():
+    if not find_spec("onnxruntime"):
+        pytest.skip("this system has no onnxruntime")
+
+
+@pytest.fixture(scope="session")
+def model_download(runtime):
     """In a process of its own, which the network guard does not cover: this is the one download that tests make."""
     environment = _USERS_ENVIRONMENT | {"RESEARCH_LOCAL_MODELS": "on"}
     done = subprocess.run(

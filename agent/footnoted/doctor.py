@@ -26,7 +26,7 @@ from footnoted.store.feedback import FeedbackStore
 from footnoted.store.runs import RunStore
 from footnoted.store.tracing import Tracer, require_destination
 from footnoted_tools.errors import SettingsError, ToolFailure
-from footnoted_tools.local_models.cache import ModelSource, is_ready
+from footnoted_tools.local_models.cache import ModelSource, ModelUnavailable, is_ready, require_runtime
 from footnoted_tools.local_models.minilm import EMBEDDER, RERANKER
 from footnoted_tools.local_models.nli import NLI
 from footnoted_tools.local_models.second_reranker import SECOND_RERANKER
@@ -247,6 +247,10 @@ def _check_local_models(enabled: bool) -> list[Finding]:
     if not enabled:
         detail = "RESEARCH_LOCAL_MODELS is off, so ranking and checking go by words alone. Unset it to use them."
         return [Finding("local models", "skipped", detail)]
+    try:
+        require_runtime()
+    except ModelUnavailable as error:
+        return [Finding("local models", "warning", f"Ranking and checking go by words alone. {error}")]
     return [_check_local_model(f"local model: {role}", source) for role, source in _LOCAL_MODELS.items()]
 
 

@@ -6,6 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -39,11 +40,18 @@ def index(folders: tuple[str, ...], quiet: bool) -> int:
 
     The default is RESEARCH_NOTES. It goes on where it last stopped.
     """
+    from footnoted_tools.local_models.cache import ModelUnavailable, require_runtime
     from footnoted_tools.settings import ToolSettings
 
     settings = ToolSettings.load(notes=folders, argument="DIR")
     if not settings.notes:
         raise UsageError("There is nothing to index. Name a folder of notes, or set RESEARCH_NOTES.")
+    no_embeddings = "No embeddings were made, since RESEARCH_LOCAL_MODELS is off."
+    if settings.local_models:
+        try:
+            require_runtime()
+        except ModelUnavailable as error:
+            settings, no_embeddings = replace(settings, local_models=False), f"No embeddings were made. {error}"
     try:
         indexed = prepare_notes(settings, plain_progress(quiet))
     except KeyboardInterrupt:
@@ -56,11 +64,7 @@ def index(folders: tuple[str, ...], quiet: bool) -> int:
         tell(f"warning: Files of other types were not read ({kinds}). Save them as PDF, DOCX, CSV or text.")
     if not indexed.passages:
         raise FootnotedError("The folder holds no readable document. Check its path.")
-    embedded = (
-        "No embeddings were made, since RESEARCH_LOCAL_MODELS is off."
-        if indexed.embedded is None
-        else f"All have embeddings, {indexed.embedded:,} of them new."
-    )
+    embedded = no_embeddings if indexed.embedded is None else f"All have embeddings, {indexed.embedded:,} of them new."
     print(f"Indexed {counted(indexed.notes, 'note')} in {counted(indexed.passages, 'passage')}. {embedded}")
     return DONE
 

@@ -101,6 +101,7 @@ def test_unusable_data_folder_is_broken(doctor, home, file, advice):
     assert advice in checks["data folder"][1]
 
 
+@pytest.mark.usefixtures("runtime")
 def test_missing_local_models_are_not_downloaded(doctor, monkeypatch, tmp_path, dam_notes):
     monkeypatch.setenv("RESEARCH_LOCAL_MODELS", "on")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
