@@ -88,5 +88,5 @@ def host_of(url: str) -> str:
 
 
 def path_of(uri: str) -> Path:
-    # On Windows the drive follows a slash.
-    return Path(re.sub(r"^/(?=[A-Za-z]:)", "", unquote(uri.removeprefix("file://").partition("#")[0])))
+    # On Windows the drive follows a slash, and a share keeps the two before its host.
+    return Path(re.sub(r"^//(?:/(?=[A-Za-z]:)|(?=/))", "", unquote(uri.removeprefix("file:").partition("#")[0])))

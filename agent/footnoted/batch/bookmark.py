@@ -35,7 +35,7 @@ class Bookmark:
         self._path, self._stored = path, earlier if earlier and not restart else _Stored()
         if self.begun_at is None:
             with suppress(OSError):
-                path.write_text(self._stored.model_dump_json())
+                path.write_text(self._stored.model_dump_json(), encoding="utf-8")
 
     def run_ids(self, topics: Sequence[str]) -> list[str]:
         """By a topic's words and not its line, so that the file may be edited in between."""

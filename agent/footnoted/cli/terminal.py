@@ -33,10 +33,23 @@ _LABELS = {
 _FRAMES_A_SECOND = 6
 # Longer lines are hard to read.
 _WIDEST_PROSE = 100
+_VIRTUAL_TERMINAL_PROCESSING = 4
+
+
+def _allow_escapes(stream: TextIO) -> None:
+    """Windows' older console prints escape sequences as text, until it is asked to obey them."""
+    if sys.platform == "win32" and stream.isatty():
+        import ctypes
+        import msvcrt
+
+        handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(stream.fileno())), ctypes.c_ulong()
+        if ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)):
+            ctypes.windll.kernel32.SetConsoleMode(handle, mode.value | _VIRTUAL_TERMINAL_PROCESSING)
 
 
 class Screen(Console):
     def __init__(self, stream: TextIO) -> None:
+        _allow_escapes(stream)
         super().__init__(file=stream, force_terminal=True, markup=False, emoji=False, highlight=False)
 
     def show_cursor(self, show: bool = True) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from footnoted.errors import RunFailed, UsageError
@@ -61,7 +60,8 @@ def batch_options(options: Options, settings: Settings) -> dict[str, Any]:
 def options_of(record: RunRecord) -> Options:
     stored = {field.name: record.options[field.name] for field in fields(Options) if field.name in record.options}
     values: dict[str, Any] = {name: tuple(one) if isinstance(one, list) else one for name, one in stored.items()}
-    notes = tuple(Path(url2pathname(urlsplit(uri).path)) for uri in values.pop("notes", ()))
+    # With its host, which a folder on a Windows share has.
+    notes = tuple(Path(url2pathname(uri.removeprefix("file:"))) for uri in values.pop("notes", ()))
     return Options(**values, notes=notes)
 
 

@@ -11,6 +11,7 @@ from footnoted.server.research import open_server
 from footnoted.settings import Settings
 from footnoted.store.runs import RunStore
 from footnoted_tools.collection_store import MANIFEST
+from footnoted_tools.collections.copies import keep_copy
 from footnoted_tools.portable_notes import manifest_of
 from footnoted_tools.services import Services
 from tests.manuals import ANSWER, QUESTION
@@ -183,3 +184,9 @@ async def test_a_note_is_never_saved_in_a_collection(source, dam_notes, home):
     assert (await save("collections/gw/keys.md", home))["error"]["code"] == "INVALID_ARGUMENT"
     assert (await save("keys.md", "@gw", dam_notes))["url"] == (dam_notes / "keys.md").as_uri()
     assert all("Mine" not in path.read_text() for path in (*home.glob("collections/**/*.md"), source / "keys.md"))
+
+
+def test_no_copy_has_a_name_that_windows_keeps_for_a_device(tmp_path):
+    names = ["src/aux.c", "CON", "com1.tar.md", ".notes.md", "console.md"]
+    stored = [keep_copy(tmp_path, name, "https://example.com", b"Text").file.partition("/")[2] for name in names]
+    assert stored == ["_aux.c", "_CON", "_com1.tar.md", "_.notes.md", "console.md"]

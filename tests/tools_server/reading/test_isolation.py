@@ -27,6 +27,9 @@ def noisy():
     os.write(1, b"from C")
     return "result"
 
+def input_is_nothing():
+    return os.path.samestat(os.fstat(0), os.stat(os.devnull)) and os.read(0, 1) == b""
+
 def read(data):
     if b"crash" in data:
         os.abort()
@@ -194,3 +197,8 @@ async def test_the_server_answers_through_a_crash_and_a_hang(pool, tools, site, 
     assert not hanging.done()
     pool.close()
     assert (await hanging)["code"] == "DOCUMENT_TOO_COMPLEX"
+
+
+def test_library_that_looks_at_stdin_does_not_meet_the_requests(pool):
+    """On Windows it would wait for the thread that reads them."""
+    assert pool.run("unruly:input_is_nothing", seconds=30)

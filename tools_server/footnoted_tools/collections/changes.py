@@ -3,7 +3,6 @@
 import asyncio
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -22,7 +21,7 @@ from footnoted_tools.collection_store import (
     load,
     save,
 )
-from footnoted_tools.collections.copies import drop_unlisted
+from footnoted_tools.collections.copies import drop_unlisted, remove_folder
 from footnoted_tools.collections.folder import checked_folder, copy_folder
 from footnoted_tools.collections.git import Repository, copy_repository
 from footnoted_tools.collections.journal import Journal
@@ -65,7 +64,7 @@ def add(settings: ToolSettings, name: str, source: str, max_pages: int | None, p
         if begun is None and any(path.name not in _OWN_FILES for path in folder.glob("*")):
             raise StoreError(f"{folder} holds other files. Move it away, or choose another name.")
         if begun is None or begun.source != source:
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder)
             begun = Collection(kind=kind, source=source, max_pages=DEFAULT_PAGES if kind == "site" else None)
         begun.max_pages = max_pages or begun.max_pages
         save(folder, begun)
@@ -90,7 +89,7 @@ def remove(home: Path, name: str) -> Path:
         except StoreError:
             pass  # To remove a damaged one is the way out.
         (folder / MANIFEST).unlink()
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_folder(folder)
         remove_index(index_folder([folder], home))
     return folder
 
@@ -148,7 +147,7 @@ def _after_failure(failure: ToolFailure, folder: Path, before: Collection, journ
     if before.updated_at is None and failure.retryable and journal.read()[1]:
         outcome = go_on
     elif before.updated_at is None:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_folder(folder)
         outcome = "Nothing was added."
     else:
         # A site that failed may be halfway through a change. One that limits its pace would never be read to the end.

@@ -40,6 +40,8 @@ _OF_ANOTHER_REPOSITORY = re.compile(r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
+    # On Windows, git would refuse a path of more than 260 characters.
+    "core.longpaths=true",
     "gc.autoDetach=false",
     # The guard has seen only the first address.
     "http.followRedirects=false",
@@ -47,7 +49,7 @@ _SETTINGS = (
     "http.lowSpeedTime=60",
 )
 # A repository's own attributes must not start a filter program, or change a file's bytes.
-_ATTRIBUTES = "* -filter -text -ident -working-tree-encoding\n"
+_ATTRIBUTES = b"* -filter -text -ident -working-tree-encoding\n"
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,7 @@ class _Git:
             lock.unlink()
         self.run("init", "--quiet", "--bare", "--template=")
         (self._objects / "info").mkdir(exist_ok=True)
-        (self._objects / "info" / "attributes").write_text(_ATTRIBUTES)
+        (self._objects / "info" / "attributes").write_bytes(_ATTRIBUTES)
         fetch = ("fetch", "--quiet", "--no-tags", "--no-recurse-submodules")
         wanted = ("--", repository.url, f"+{repository.ref or 'HEAD'}:{_FETCHED}")
         try:
@@ -182,6 +184,7 @@ class _Git:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                encoding="utf-8",
                 errors="replace",
                 start_new_session=True,
             )

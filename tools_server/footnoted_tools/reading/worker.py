@@ -23,9 +23,13 @@ def serve(memory_bytes: int, preload: tuple[str, ...]) -> None:
     # The replies get a descriptor of their own, so that a library that prints cannot garble them.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # So do the requests. On Windows, a library such as numpy looks at stdin as it loads, and would wait for ever
+    # behind the thread that is reading it.
+    pipe = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     _cap_memory(memory_bytes)
     requests: SimpleQueue[Request] = SimpleQueue()
-    threading.Thread(target=_listen, args=(sys.stdin.buffer, requests), daemon=True).start()
+    threading.Thread(target=_listen, args=(pipe, requests), daemon=True).start()
     replies.write(b"\n" + READY)
     replies.flush()
     # If an import fails, the document that needs it says so.
