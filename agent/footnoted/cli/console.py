@@ -11,13 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
+from footnoted.cli.start import INTERRUPTED as INTERRUPTED
 from footnoted.errors import FootnotedError, Interrupted, UsageError
 from footnoted_tools.text.wording import printable
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-DONE, FAILED, WRONG_USAGE, ANSWER_IS_NO, INTERRUPTED = 0, 1, 2, 3, 130
+DONE, FAILED, WRONG_USAGE, ANSWER_IS_NO = 0, 1, 2, 3
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 
 
@@ -29,6 +30,14 @@ def tell(message: str) -> None:
         if error.errno not in _NO_ROOM:
             raise
         _give_up(sys.stderr)
+
+
+def is_stdout_closed() -> bool:
+    try:
+        os.write(1, b"")
+    except OSError as error:
+        return error.errno == errno.EBADF
+    return False
 
 
 def is_screen(stream: TextIO | None) -> bool:
@@ -47,12 +56,14 @@ def may_redraw(output: Output) -> bool:
 
 def exit_code(program: str, command: Callable[[], int]) -> int:
     """Run a command, and turn a failure into one message."""
+    # Quotes and file names come in every script, and a pipe on Windows defaults to a code page.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Quotes come in every script, and a pipe on Windows defaults to a code page.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         code = command()
-        if sys.stdout is not None and not sys.stdout.closed:
+        if not sys.stdout.closed:
             sys.stdout.flush()
         return code
     except FootnotedError as error:
@@ -63,11 +74,14 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         tell(f"{program}: Interrupted.")
         return INTERRUPTED
-    except BrokenPipeError:
-        # The reader has gone, as with `| head`.
-        _give_up(sys.stdout)
-        return DONE
     except OSError as error:
+        if _has_reader_gone(error):
+            _give_up(sys.stdout)
+            return DONE
+        if error.errno == errno.EBADF and is_stdout_closed():
+            _give_up(sys.stdout)
+            tell(f"{program}: Cannot write to standard output, which is closed. To discard it, use: > {os.devnull}")
+            return FAILED
         if error.errno not in _NO_ROOM:
             raise
         _give_up(sys.stdout)
@@ -75,6 +89,12 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
             f"{program}: Cannot write {error.filename or 'the output'} ({error.strerror}). Make room, and run it again."
         )
         return FAILED
+
+
+def _has_reader_gone(error: OSError) -> bool:
+    """As with `| head`. Windows calls that an invalid argument, as it does a bad file name."""
+    is_as_on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_as_on_windows and getattr(error, "winerror", None) is None)
 
 
 class Output:
@@ -134,14 +154,15 @@ def _print(text: str) -> None:
     try:
         print(text, end="", flush=True)
     except OSError as error:
-        if error.errno not in _NO_ROOM:
+        if error.errno not in (*_NO_ROOM, errno.EBADF):
             raise
+        cause = "it is closed" if error.errno == errno.EBADF else error.strerror
         _give_up(sys.stdout)
         # The store may be on the same disk, and then this is the only copy.
         for line in text.splitlines():
             tell(line)
         raise FootnotedError(
-            f"Cannot write to standard output ({error.strerror}), so the result went to standard error instead."
+            f"Cannot write to standard output ({cause}), so the result went to standard error instead."
         ) from error
 
 

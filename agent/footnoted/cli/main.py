@@ -1,14 +1,19 @@
 """The `research` command."""
 
+from __future__ import annotations
+
 import atexit
 import gc
 import os
 import sys
-from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
 
+from footnoted.cli.start import start
+
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     import click
 
 # Where each command is defined. Only the one that is chosen is imported. Its module imports nothing heavy until the
@@ -35,6 +40,10 @@ COMMANDS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return start("research", lambda: _run(arguments))
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     words = sys.argv[1:] if arguments is None else list(arguments)
     if arguments is None:
         tune_interpreter(long_lived=words[:1] in (["worker"], ["batch"]))
@@ -64,7 +73,7 @@ def _is_topic(words: Sequence[str]) -> bool:
     return first == "write" and not (is_run_id or third == "-" or third.endswith(".md") or os.path.isfile(third))
 
 
-def load_command(name: str) -> "click.Command":
+def load_command(name: str) -> click.Command:
     module, function = COMMANDS[name].split(".")
     command: click.Command = getattr(import_module(f"footnoted.cli.{module}"), function)
     return command

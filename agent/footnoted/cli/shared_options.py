@@ -163,7 +163,7 @@ def _check_binary(format: str, path: Path | None) -> None:
     from importlib.util import find_spec
 
     if path is None or str(path) == "-":
-        is_terminal = sys.stdout is not None and sys.stdout.isatty()
+        is_terminal = sys.stdout.isatty()
     else:
         is_terminal = os.path.exists(path) and path.is_char_device() and str(path) != os.devnull
     if is_terminal:

@@ -1,22 +1,21 @@
-"""The `research-eval` command. Its subcommands import nothing heavy until they run, so that help is quick."""
+"""The `research-eval` command's way in. Its subcommands are listed in `commands`."""
+
+from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
 
-import click
+from footnoted.cli.start import start
 
-from footnoted.cli.command import run_command
-from footnoted_evals.cli import judging, review, suites
-
-
-@click.group(
-    commands=[suites.run, suites.rescore, suites.compare, judging.score, judging.judge, review.review],
-    epilog="Exit codes: 0 done, 1 failed, 2 wrong usage, 3 a gate was missed or a citation does not hold.",
-)
-@click.help_option("--h", "--he", "--hel", hidden=True)
-def research_eval() -> None:
-    """Measure whether briefs can be trusted."""
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    return run_command(research_eval, "research-eval", sys.argv[1:] if arguments is None else arguments)
+    def run() -> int:
+        from footnoted.cli.command import run_command
+        from footnoted_evals.cli.commands import research_eval
+
+        return run_command(research_eval, "research-eval", sys.argv[1:] if arguments is None else arguments)
+
+    return start("research-eval", run)

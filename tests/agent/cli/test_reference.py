@@ -10,8 +10,8 @@ import click
 
 from footnoted.cli.command import HELP_SETTINGS
 from footnoted.cli.main import COMMANDS, load_command
-from footnoted.cli.serve import serve
-from footnoted_evals.cli.main import research_eval
+from footnoted.cli.serving import serve
+from footnoted_evals.cli.commands import research_eval
 
 PAGE = Path(__file__).parents[3] / "docs/commands.md"
 OPENING = """\
