@@ -128,7 +128,7 @@ class SpeedBenchmark:
         share = len(gold & fetched) / len(gold)
         if brief is None:
             return Result(seconds, megabytes, len(fetched), share)
-        if any("research models" in limitation for limitation in brief.limitations):
+        if any("research models" in one or "without local models" in one for one in brief.limitations):
             raise FootnotedError("The local models are missing, which would flatter the times. Run: research models")
         documents = {source.url: self._web.id_of(source.url) for source in brief.sources}
         recall = evidence_scores(question, brief, documents)["evidence_recall"]

@@ -148,7 +148,7 @@ def citation_problems(brief: Brief, record: RunRecord) -> list[str]:
 
 
 def require_local_models(limitations: Sequence[str]) -> None:
-    if any("research models" in one and "in time" not in one for one in limitations):
+    if any(("research models" in one and "in time" not in one) or "without local models" in one for one in limitations):
         raise FootnotedError("The local models are missing. Run `research models`, or pass --no-local-models.")
 
 
