@@ -39,7 +39,7 @@ async def verify_report(report: Report, path: Path, services: Services, progress
     verdicts: dict[Statement, list[VerifiedClaim]] = {}
     if not any(claim.references for claim in report.claims):
         verdicts = {claim.statement: [_uncited(claim)] for claim in report.claims}
-        return _verification(report, verdicts).model_copy(update={"problems": [NO_CITATIONS]})
+        return laid_out_verification(report, verdicts).model_copy(update={"problems": [NO_CITATIONS]})
     urls = [reference.url for claim in report.claims for reference in claim.references if reference.url]
     pages, notes, checker = await asyncio.gather(
         read_pages((url for url in urls if not is_file(url)), services, progress),
@@ -53,7 +53,7 @@ async def verify_report(report: Report, path: Path, services: Services, progress
         verdicts[claim.statement] = list(_verdicts(claim, read, passages, checker))
         # Lets Ctrl-C through.
         await asyncio.sleep(0)
-    found = _verification(report, verdicts)
+    found = laid_out_verification(report, verdicts)
     looked = passages.by_label or any(entry.obstacle for entry in found.claims)
     found.problems = connection_problems(pages.values())
     found.problems += [] if looked else ["None of the cited sources could be read, so nothing was checked."]
@@ -62,7 +62,7 @@ async def verify_report(report: Report, path: Path, services: Services, progress
     return found
 
 
-def _verification(report: Report, verdicts: Mapping[Statement, list[VerifiedClaim]]) -> Verification:
+def laid_out_verification(report: Report, verdicts: Mapping[Statement, list[VerifiedClaim]]) -> Verification:
     urls = {
         claim.statement: [without_credentials(one.url) for one in claim.references if one.url]
         for claim in report.claims

@@ -7,10 +7,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from footnoted.brief import DISAGREEMENTS, NOT_FOUND, BlockKind, Cell
-from footnoted.write.inline import Label, markdown_parser, merged, read_inline
+from footnoted.write.inline import Label, markdown_parser, merged, read_inline, storable
 from footnoted_tools.text.outline import Span
 from footnoted_tools.text.sentences import sentence_spans
-from footnoted_tools.text.wording import printable
 from footnoted_tools.text.words import count_words
 
 if TYPE_CHECKING:
@@ -77,7 +76,7 @@ class ParsedDraft:
 
 
 def parse_draft(markdown: str) -> ParsedDraft:
-    text = _LABEL_UNDER_CODE.sub("\\g<0>\n", printable(markdown.replace("\r\n", "\n").lstrip("\ufeff")))
+    text = _LABEL_UNDER_CODE.sub("\\g<0>\n", storable(markdown.replace("\r\n", "\n").lstrip("\ufeff")))
     blocks = list(_blocks(_nodes(text), 0))
     _mark_introductions(blocks)
     kept, not_found, gaps_level, says_what_is_missing = [], [], 0, False
@@ -130,7 +129,7 @@ def parse_correction(markdown: str, original: Statement) -> list[Statement]:
     if original.kind == "sentence":
         found = [one for one in parse_draft(markdown).statements if one.kind == "sentence"]
     else:
-        found = [one for one in [_whole(printable(markdown).strip("#| "))] if _has_words(one)]
+        found = [one for one in [_whole(storable(markdown).strip("#| "))] if _has_words(one)]
     for one in found:
         if cell := original.cell:
             one.text = one.text.removeprefix(str(cell.model_copy(update={"value": ""})))

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from footnoted_tools.text.outline import Span
+from footnoted_tools.text.wording import printable
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -26,6 +27,7 @@ _MARKS = re.compile(
 )
 LABEL_MARK, _BOLD_START, _BOLD_END = "\ue000", "\ue001", "\ue002"
 _OUR_MARKS = re.compile(f"([{LABEL_MARK}-{_BOLD_END}])")
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _LONGEST_RANGE = 20
 
 
@@ -50,6 +52,11 @@ def merged(labels: Iterable[Label]) -> Label:
     for label in labels:
         whole |= label
     return whole
+
+
+def storable(markdown: str) -> str:
+    """A model's reply is JSON, which can spell half of a surrogate pair."""
+    return _HALF_A_CHARACTER.sub("\ufffd", printable(markdown))
 
 
 @cache

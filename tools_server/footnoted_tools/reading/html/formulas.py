@@ -110,7 +110,7 @@ def _token(node: LexborNode) -> str:
     codes = (
         one.attributes.get("data-c") or "".join(_GLYPH.findall(one.attributes.get("class") or "")[:1]) for one in glyphs
     )
-    drawn = "".join(chr(int(code, 16)) for code in codes if re.fullmatch("(?!D[89A-F]..$)[0-9A-F]{2,5}", code))
+    drawn = "".join(chr(int(code, 16)) for code in codes if re.fullmatch("(?!0?D[89A-F]..$)[0-9A-F]{2,5}", code))
     return unicodedata.normalize("NFKC", drawn or node.text()).translate(_INVISIBLE)
 
 
