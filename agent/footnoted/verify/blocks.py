@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from footnoted.verify.repairs import repaired
+from footnoted.write.inline import reading_to_the_end
+from footnoted_tools.reading.html.parsing import check_markup
 
 # Private-use characters stand for markup in a block's text: a link is OPEN target MIDDLE words CLOSE.
 OPEN, MIDDLE, CLOSE, BRACKET = "\ue000", "\ue001", "\ue002", "\ue003"
@@ -28,9 +31,10 @@ _SKIPPED = frozenset("script style template nav svg button form s del strike".sp
 _STYLES = {"strong": "strong", "b": "strong", "em": "em", "i": "em", "code": "code"}
 _FRONT_MATTER = re.compile(r"\A---[ \t]*\n(?:[\w-]+:.*\n)(?:.*\n){0,60}?---[ \t]*\n")
 _FOOTNOTE = re.compile(r"^ {0,3}\[(\^[^\]\s]+|\d+)\]:[ \t]*(.*(?:\n[ \t]+(?!\[\^?\w+\]:)\S.*)*)", re.M)
-_NUMBERED_REFERENCE = re.compile(r"(?<!\\)\[([^\[\]^]*[^\W\d_][^\[\]]*)\]\[(\d+)\]")
-_FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?^[ \t]*\1", re.M | re.S)
+_NUMBERED_REFERENCE = re.compile(r"(?<!\\)\[(?=[^\[\]^]*?[^\W\d_])([^\[\]]*+)\]\[(\d+)\]")
+_FENCED = re.compile(r"^[ \t]*(`{3,}+|~{3,}+).*?^[ \t]*\1", re.M | re.S)
 _DEEPEST_IN_QUOTE = 20
+_MOST_IN_PHRASE = 30
 _WIDEST_TABLE = 50
 
 
@@ -76,7 +80,7 @@ def markdown_blocks(text: str, *, has_tags: bool = True) -> list[ReportBlock]:
     text = _NUMBERED_REFERENCE.sub(inlined, _FOOTNOTE.sub("", text))
     # Indented text is no code in a plain-text report.
     parser = MarkdownIt(options_update={"html": has_tags}).enable(["table", "strikethrough"]).disable("code")
-    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    reading_to_the_end(parser).validateLink = lambda url: True  # type: ignore[method-assign]
     references: dict[str, object] = {}
     tokens = parser.parse(re.sub(BRACKET, lambda _: next(listings), text), references)
     _keep_gaps(tokens)
@@ -99,6 +103,7 @@ def _keep_gaps(tokens: list[Token]) -> None:
 
 
 def html_blocks(html: str) -> list[ReportBlock]:
+    check_markup(html.encode("utf-8", "replace"))
     body = LexborHTMLParser(_PRIVATE.sub("", html)).body
     return _blocks_in(body) if body else []
 
@@ -124,7 +129,7 @@ def _blocks_in(root: LexborNode) -> list[ReportBlock]:
         elif isinstance(node, str):
             blocks[-1].text += node
         elif node.tag == "-text":
-            text = node.text()
+            text = _text(node)
             blocks[-1].text += text.replace("[", BRACKET).replace("://", f":{BRACKET}/") if in_code else text
         elif node.tag == "ol" and node.attributes.get("class") == "quotes":
             # In an HTML brief, these are the sources' own words. A "[1]" in them cites nothing.
@@ -135,7 +140,7 @@ def _blocks_in(root: LexborNode) -> list[ReportBlock]:
             if working := working_in(node.text()):
                 blocks[-1].text += f"{OPEN}{COMPUTED}{working}{MIDDLE}{CLOSE}"
         elif node.tag == "pre":
-            blocks += [ReportBlock(node.text(), depth=depth, is_code=True), ReportBlock(depth=depth)]
+            blocks += [ReportBlock(_text(node), depth=depth, is_code=True), ReportBlock(depth=depth)]
         elif node.tag == "table" and (table := _table(node)):
             blocks += [replace(table, depth=depth), ReportBlock(depth=depth)]
         elif node.tag not in _SKIPPED and not _is_hidden(node):
@@ -165,15 +170,26 @@ def _enter(node: LexborNode, blocks: list[ReportBlock], numbers: dict[int, int])
             last + 1 if last is not None else int(first[:9]) if first.isdecimal() else 1
         )
     blocks[-1].ids += [f"#{name}" for name in (attributes.get("id"), attributes.get("name")) if name]
-    if tag in _STYLES and node.css_first("p, div") is None:
-        blocks[-1].styled.append((_STYLES[tag], " ".join(node.text().split())))
+    if tag in _STYLES and _is_phrase(node):
+        blocks[-1].styled.append((_STYLES[tag], " ".join(_text(node).split())))
     if tag == "a" and attributes.get("href"):
-        return f"{OPEN}{(attributes['href'] or '').strip().replace(' ', '%20')}{MIDDLE}", CLOSE
+        return f"{OPEN}{_PRIVATE.sub('', attributes['href'] or '').strip().replace(' ', '%20')}{MIDDLE}", CLOSE
     is_raised = tag == "sup" or re.search(r"vertical-align: ?super", attributes.get("style") or "")
-    if is_raised and re.fullmatch(r"[\d,–\- ]+", node.text()):
+    if is_raised and _is_phrase(node) and re.fullmatch(r"[\d,–\- ]+", node.text()):
         is_power = re.search(r"(?<![\w.,])(?:\d|10|[kcm]?m|ft)$", blocks[-1].text[-4:]) and node.css_first("a") is None
         return ("^", "") if is_power else ("[", "]")
     return "\n" * (tag == "br"), ""
+
+
+def _text(node: LexborNode) -> str:
+    """An entity can spell one of our marks."""
+    return _PRIVATE.sub("", node.text())
+
+
+def _is_phrase(node: LexborNode) -> bool:
+    """An element that is left open holds the rest of the page, which would be read again for each."""
+    inner = [one.tag for one in islice(node.traverse(), _MOST_IN_PHRASE + 1)]
+    return len(inner) <= _MOST_IN_PHRASE and not {"p", "div"}.intersection(inner)
 
 
 def _is_hidden(node: LexborNode) -> bool:

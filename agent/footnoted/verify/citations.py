@@ -15,7 +15,7 @@ from footnoted_tools.text.stopwords import ENGLISH
 
 _NUMBERS = r"\d{1,4}(?: ?[,;，–-] ?\d{1,4})*"
 _CITATION = re.compile(
-    rf"{LINK}|{BARE_URL}|\[(?P<footnote>\^[^\]\s]+)\]|"
+    rf"{LINK}|{BARE_URL}|\[(?P<footnote>\^[^\[\]\s]+)\]|"
     rf"[\[【](?:sources? |refs?\.? |citation: ?|cite: ?)?(?P<numbers>{_NUMBERS})"
     r"(?:, ?(?:pp?|ch|sec)\. ?[\d–-]+|†[^】\]]{0,40})?[\]】]|"
     r"\((?P<our_mark>conclusion|inference|unchecked|removed by the check|retracted source)\)|"
@@ -23,8 +23,9 @@ _CITATION = re.compile(
     r"(?P<lost>\ue200cite[^\ue201]{0,300}\ue201|\bcite(?:turn\d+[a-z]+\d+)+|"
     r":contentReference\[oaicite:\d+\]\{index=\d+\})|"
     # These could be plain text, so they count only if the list of sources has the number.
-    rf"(?P<doubtful>(?<!\w)\({_NUMBERS}\)(?=[.,;]|$| (?-i:[A-Z]))|(?:(?<=[.,\"”)])|(?<=[a-z]{{3}}))[⁰¹²³⁴-⁹]+|"
-    r"(?:(?P<raised>(?<=[a-z]{3})|(?<=[a-z]{2}\))|(?<=[\d.]\d)(?<!\b10))|(?<=\b(?:19|20)\d\d))\^(?:\d{1,3}\b|\(\d[\d,–-]*\)))",
+    rf"(?P<doubtful>(?<!\w)\({_NUMBERS}\)(?=[.,;]|$| (?-i:[A-Z]))|(?:(?<=[.,\"”)])|(?<=[a-z]{{3}}))[⁰¹²³⁴-⁹]{1,4}(?![⁰¹²³⁴-⁹])|"
+    r"(?:(?P<raised>(?<=[a-z]{3})|(?<=[a-z]{2}\))|(?<=[\d.]\d)(?<!\b10))|(?<=\b(?:19|20)\d\d))"
+    r"\^(?:\d{1,3}\b|\(\d{1,4}(?:[,–-]+\d{1,4})*[,–-]*\)))",
     re.I,
 )
 _NUMBER_AS_WORDS = re.compile(r"\W*(?:(?:source|ref|link|citation)\W*)?\^?\d{1,3}\W*|\W*\w*citation:.*|\W*", re.I)
@@ -139,7 +140,9 @@ class Citations:
         # Without a numbered list, and for a year or a range such as [0, 1], the brackets are just text.
         elif (numbers := found["numbers"] or found["doubtful"]) and self._has_numbers and numbers[0] != "0":
             for part in re.split(r"[,;]", unicodedata.normalize("NFKC", numbers)):
-                first, last = (int(re.findall(r"\d+", part)[end]) for end in (0, -1))
+                if not (ends := re.findall(r"\d+", part)):
+                    continue
+                first, last = int(ends[0]), int(ends[-1])
                 for number in range(first, min(last, first + _LONGEST_RANGE) + 1):
                     if str(number) not in report.entries and f"^{number}" in report.entries:
                         # Word cites a footnote a second time by its number.

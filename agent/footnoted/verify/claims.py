@@ -81,7 +81,7 @@ def read_claims(text: str, path: Path) -> list[ReportClaim]:
     return read_report(text, path).claims
 
 
-def read_report(text: str, path: Path, *, has_notes: bool = False, has_tags: bool = True) -> Report:
+def read_report(text: str, path: Path, has_notes: bool = False, has_tags: bool = True) -> Report:
     """`has_tags` is false for the Markdown of a PDF or a Word file, where what looks like a tag is text."""
     text = without_terminal_codes(text)
     if has_tags and is_html(text, labelled=path.suffix.lower() in (".html", ".htm", ".xhtml")):
@@ -97,11 +97,13 @@ def read_report(text: str, path: Path, *, has_notes: bool = False, has_tags: boo
     for source, block, sentences in drafted:
         rows = _in_sentences(block.rows, sentences) or [[block.parts]]
         report.blocks.append(ParsedBlock(source, rows))
-        within = _WITHIN_SENTENCE.findall(" ".join([source.text, *chain(*source.rows)])) if bracketed else []
+        within: dict[str, dict[tuple[str, str], None]] = {}
+        for word, n in _WITHIN_SENTENCE.findall(" ".join([source.text, *chain(*source.rows)])) if bracketed else []:
+            within.setdefault(f"[{n}]", {})[word, n] = None
         for one in (one for row in rows for cell in row for one in cell):
             cited = [citations.references[label] for label in one.label.passages]
             own, nearby = ([], cited) if one.is_label_borrowed else (cited, [])
-            doubtful = [(word, n) for word, n in within if any(cite.label == f"[{n}]" for cite in own)]
+            doubtful = [pair for cite in own for pair in within.get(cite.label, ())]
             if _is_claim(claim := ReportClaim(one, own, nearby, source.under_caption, doubtful)):
                 report.claims.append(claim)
     return report
@@ -190,7 +192,8 @@ def _in_sentences(rows: list[list[Statement]], sentences: _Sentences) -> list[li
     def parts_of(whole: Statement) -> list[Statement]:
         if len(parts := sentences[whole]) < 2 or whole.cell is None:
             return [whole]
-        shared = Label(tuple(one for one in whole.label.passages if all(one not in p.label.passages for p in parts)))
+        taken = {label for one in parts for label in one.label.passages}
+        shared = Label(tuple(label for label in whole.label.passages if label not in taken))
         for one in parts:
             one.kind, one.cell = "cell", whole.cell.model_copy(update={"value": one.text})
             one.label |= Label() if whole.is_label_borrowed else shared

@@ -18,13 +18,15 @@ from footnoted.verify.report import verify_report
 from footnoted.verify.results import Verification
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.files import MAX_PACKED_BYTES
-from footnoted_tools.reading.formats import is_text, read_document, with_pdf_links
+from footnoted_tools.reading.formats import READING_SECONDS, is_text, read_document, with_pdf_links
+from footnoted_tools.reading.isolation import pool
 from footnoted_tools.reading.own_output import OWN_AUTHOR
 from footnoted_tools.services import Services
 from footnoted_tools.settings import ToolSettings
 from footnoted_tools.text.charsets import decode
 
 _LARGEST_REPORT = 10 * 2**20
+_LONG_REPORT = 100_000
 _OF_A_DOSSIER = re.compile(r"\.\s+Exact\s+quotations,\s+\d")
 
 
@@ -65,20 +67,28 @@ def report_in(path: Path, *, has_notes: bool = False) -> tuple[Report, tuple[str
         if len(data) > (limit := _LARGEST_REPORT if is_plain else MAX_PACKED_BYTES):
             raise FootnotedError(f"{path} is larger than {limit >> 20} MiB. Split it, and verify each part.")
         if is_plain:
-            return read_report(_checked(decode(data), path), path, has_notes=has_notes), ()
+            return _parsed(decode(data), path, has_notes=has_notes, has_tags=True), ()
         document = read_document(data, label=path.name)
         document = with_pdf_links(document, data) if document.origin == "pdf" else document
+        if document.author == OWN_AUTHOR and _OF_A_DOSSIER.search(document.text):
+            raise FootnotedError(
+                f"{path} is a dossier, and in this format its quotations cannot be told from their captions. "
+                "Verify its Markdown, or its bundle: research export RUN_ID -o FILE.zip"
+            )
+        return _parsed(document.markdown, path, has_notes=has_notes, has_tags=False), document.limitations
     except OSError as error:
         raise FootnotedError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     except ToolFailure as failure:
         raise FootnotedError(f"Cannot read {path}. {failure.message}") from failure
-    if document.author == OWN_AUTHOR and _OF_A_DOSSIER.search(document.text):
-        raise FootnotedError(
-            f"{path} is a dossier, and in this format its quotations cannot be told from their captions. "
-            "Verify its Markdown, or its bundle: research export RUN_ID -o FILE.zip"
-        )
-    report = read_report(_checked(document.markdown, path), path, has_notes=has_notes, has_tags=False)
-    return report, document.limitations
+
+
+def _parsed(text: str, path: Path, *, has_notes: bool, has_tags: bool) -> Report:
+    """A long one is read in a worker, under the time and memory caps of any document."""
+    arguments = _checked(text, path), path, has_notes, has_tags
+    if len(text) <= _LONG_REPORT:
+        return read_report(*arguments)
+    report: Report = pool.run(f"{read_report.__module__}:read_report", *arguments, seconds=READING_SECONDS)
+    return report
 
 
 def _is_office_file(path: Path) -> bool:

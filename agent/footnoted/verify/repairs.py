@@ -55,6 +55,11 @@ def with_files_linked(markdown: str) -> str:
     return _NAMED_FILE.sub(lambda found: f"[]({_address(found['file'] or found['after_source'])})", text)
 
 
+def _lines(text: str) -> list[str]:
+    """As the patterns see them: `splitlines` breaks at more characters."""
+    return text.removesuffix("\n").split("\n")
+
+
 def _address(url: str) -> str:
     return quote(url, safe="%/:=&?~#+!$,;@*")
 
@@ -62,7 +67,7 @@ def _address(url: str) -> str:
 def _without_quotation(link: re.Match[str]) -> str:
     """The link ends where the brackets around it close, or else at the first that its quotation did not open."""
     rest, before = link[2], link.string[max(link.start() - 500, 0) : link.start()]
-    is_enclosed = bool(re.search(r"\(\[(?:\\.|\[(?:\\.|[^\[\]])*\]|[^\]])*$", before))
+    is_enclosed = bool(re.search(r"\(\[(?:\\.|\[(?:\\.|[^\[\]\\])*+\]|[^\]\\])*+$", before))
     closings = list(re.finditer(r"\)+", rest))
     ends = [one for one in closings if len(one[0]) > 1 or re.match(r"[;,] \[", rest[one.end() :])] * is_enclosed
     ends += [one for one in closings if rest.count(")", 0, one.end()) > rest.count("(", 0, one.end())] + closings
@@ -77,12 +82,12 @@ def _without_quotation(link: re.Match[str]) -> str:
 
 
 def _unboxed(table: re.Match[str]) -> str:
-    rows = [re.sub("[│┃]", "|", line.strip()) for line in table[0].splitlines() if line.strip()[0] in "│┃"]
+    rows = [re.sub("[│┃]", "|", line.strip()) for line in _lines(table[0]) if line.strip()[0] in "│┃"]
     return "\n".join([rows[0], "|---" * (rows[0].count("|") - 1) + "|", *rows[1:], ""]) if rows else table[0]
 
 
 def _with_bars(aligned: re.Match[str]) -> str:
-    header, _, *rows = (re.split(r"  +", line.strip()) for line in aligned[0].splitlines())
+    header, _, *rows = (re.split(r"  +", line.strip()) for line in _lines(aligned[0]))
     width = len(rows[0])
     if width < 2 or len(header) not in (width - 1, width) or any(len(row) != width for row in rows):
         return aligned[0]
@@ -95,5 +100,5 @@ def _table(rows: re.Match[str]) -> str:
     text = _LINK_WORDS.sub(lambda words: re.sub(r"(?<!\\)\|", r"\\|", words[0]), rows[0])
     if _RULE.search(text):
         return text
-    width = max(len(re.findall(r"(?<!\\)\|", row)) for row in text.splitlines()) - 1
+    width = max(len(re.findall(r"(?<!\\)\|", row)) for row in _lines(text)) - 1
     return f"{'| ' * width}|\n{'|---' * width}|\n{text}"

@@ -1,9 +1,10 @@
 """Tells a report's list of sources from its text, and finds the URL behind each number and footnote."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from urllib.parse import parse_qs, urlsplit
 
 from footnoted.verify.blocks import BARE_URL, CLOSE, LINK, MIDDLE, OPEN, ReportBlock, without_marks, working_in
@@ -48,10 +49,15 @@ class SplitReport:
     has_notes: bool = False
     """Whether the name of a file is an address."""
 
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        return {label: list(listed) for label, listed in self.entries.items()}
+
     def url(self, label: str, position: int) -> str | None:
         """Some reports number each section's sources from 1, so the nearest entry below counts."""
         listed = self.entries.get(label, {0: None})
-        return listed[next((at for at in listed if at > position), max(listed))]
+        positions = self._positions.get(label, [0])
+        return listed[positions[min(bisect_right(positions, position), len(positions) - 1)]]
 
 
 def split_off_sources(blocks: Sequence[ReportBlock], *, has_notes: bool = False) -> SplitReport:
@@ -94,7 +100,7 @@ def split_off_sources(blocks: Sequence[ReportBlock], *, has_notes: bool = False)
             last_entry = position, list(urls)[-1:] if _ENTRY.search(block.text) else list(urls)
             for label, url in urls.items():
                 listed = report.entries.setdefault(label, {})
-                if listed and url and _completes(block, listed[first := max(listed)], first, citing):
+                if listed and url and _completes(block, listed[first := next(reversed(listed))], first, citing):
                     listed[first] = url
                 listed[position] = url
                 if len(urls) == 1 and (working := working_in(block.text)):
@@ -111,7 +117,7 @@ def _completes(entry: ReportBlock, url: str | None, position: int, citing: Seque
     """Whether it gives the address of the entry with its number at `position`. Sonar lists titles, then addresses."""
     above = bisect_left(citing, position)
     between = len(citing) - above
-    if re.match(rf"\W*\d*\W*{BARE_URL}\s*(?:$|\n)", without_marks(entry.text)):
+    if re.match(rf"\W*+\d*+\W*+{BARE_URL}\s*(?:$|\n)", without_marks(entry.text)):
         # A closing remark may stand between the two lists, but not a section with sources of its own.
         return 3 * between < above or (url is None and between <= above)
     return url is None and not between
@@ -147,14 +153,15 @@ def _ends_in_link(text: str) -> bool:
 def _entries(block: ReportBlock, has_notes: bool) -> dict[str, str | None]:
     """In plain text, a whole list is one block with an entry on each line."""
     labels = [*block.ids, *([str(block.number)] if block.number is not None else [])]
-    urls: dict[str, str | None] = dict.fromkeys(labels, _url_in(block.text, has_notes))
+    url = _url_in(block.text, has_notes)
+    urls = dict.fromkeys(labels, url)
     entries = list(_ENTRY.finditer(block.text))
     for entry, end in zip(entries, [*(entry.start() for entry in entries[1:]), len(block.text)], strict=False):
         urls[str(int(entry[1] or entry[2]))] = _url_in(block.text[entry.start() : end], has_notes)
     if block.is_item and block.number is None and not _ENTRY.match(block.text):
         # A brief in a terminal has each source after a bullet, with all its numbers.
         for first, last in re.findall(r"\b(\d{1,3})(?:-(\d{1,3}))?(?=[\d,\s-]{0,200}\])", without_marks(block.text)):
-            urls |= dict.fromkeys(map(str, range(int(first), int(last or first) + 1)), _url_in(block.text, has_notes))
+            urls |= dict.fromkeys(map(str, range(int(first), int(last or first) + 1)), url)
     return urls
 
 

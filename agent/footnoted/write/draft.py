@@ -1,9 +1,10 @@
 """Reads a draft, which is Markdown with passage labels, into blocks of statements."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, groupby, pairwise
 from typing import TYPE_CHECKING, Literal
 
 from footnoted.brief import DISAGREEMENTS, NOT_FOUND, BlockKind, Cell
@@ -142,7 +143,8 @@ def parse_correction(markdown: str, original: Statement) -> list[Statement]:
 def _nodes(markdown: str) -> list["SyntaxTreeNode"]:
     from markdown_it.tree import SyntaxTreeNode
 
-    return SyntaxTreeNode(markdown_parser().parse(markdown)).children
+    # Each line is read by `read_inline`. Here its emphasis could only nest the tree past Python's limit.
+    return SyntaxTreeNode(markdown_parser("inline").parse(markdown)).children
 
 
 def _blocks(nodes: Sequence["SyntaxTreeNode"], level: int) -> Iterator[DraftBlock]:
@@ -200,18 +202,21 @@ def _whole(markdown: str) -> Statement:
 def sentences_in(text: str, labels: Sequence[tuple[int, Label]], bold: Sequence[Span]) -> list[Statement]:
     """A label before the first word makes a statement with no text, which belongs to the block above."""
     spans: list[Span] = []
+    words = 0.0
     for start, end in sentence_spans(text):
         # A fragment such as "No." can be checked only with the sentence that explains it.
-        if spans and count_words(text[slice(*spans[-1])]) < _SHORTEST_SENTENCE:
-            start = spans.pop()[0]
-        spans.append((start, end))
-    found = [Statement("")]
-    for start, end in spans:
-        own = [(max(first, start) - start, min(last, end) - start) for first, last in bold]
-        found.append(Statement(text[start:end], bold=[(first, last) for first, last in own if first < last]))
-    for place, label in labels:
-        # On either side of the full stop, it belongs to the last sentence that starts before it.
-        found[sum(start < place for start, _ in spans)].label |= label
+        goes_on = bool(spans) and words < _SHORTEST_SENTENCE
+        words = words * goes_on + count_words(text[start:end])
+        spans.append((spans.pop()[0] if goes_on else start, end))
+    found, starts = [Statement(""), *(Statement(text[start:end]) for start, end in spans)], [one for one, _ in spans]
+    for first, last in bold:
+        for at in range(max(bisect_left(starts, first) - 1, 0), bisect_left(starts, last)):
+            start, end = spans[at]
+            if max(first, start) < min(last, end):
+                found[at + 1].bold.append((max(first, start) - start, min(last, end) - start))
+    # On either side of the full stop, a label belongs to the last sentence that starts before it.
+    for at, own in groupby(labels, lambda placed: bisect_left(starts, placed[0])):
+        found[at].label |= merged(label for _, label in own)
     return found if found[0].label.passages else found[1:]
 
 
@@ -235,11 +240,15 @@ def table_of(rows: list[list[Statement]]) -> list[list[Statement]]:
 
 def share_labels(blocks: list[DraftBlock]) -> list[DraftBlock]:
     """A statement with no label takes the nearest one that can be meant for it."""
+    served = 0
     for position, block in enumerate(blocks):
         if block.parts and not block.parts[0].text:
-            label, above = block.parts.pop(0).label, blocks[:position]
-            if above and (above[-1].kind == "code" or not block.parts):
-                _label_above(above, label)
+            label = block.parts.pop(0).label
+            if position and blocks[position - 1].kind == "code":
+                blocks[position - 1].parts[0].label |= label
+            elif position and not block.parts:
+                _label_above(blocks[served:position], label)
+                served = position
             elif block.parts:
                 block.parts[0].label |= label
         following = last = Label()
@@ -273,9 +282,6 @@ def share_labels(blocks: list[DraftBlock]) -> list[DraftBlock]:
 
 def _label_above(above: list[DraftBlock], label: Label) -> None:
     """A label on a line of its own serves the block above it, or the whole of a list."""
-    if above[-1].kind == "code":
-        above[-1].parts[0].label |= label
-        return
     for block in reversed(above):
         if block.kind == "heading" or not (block.level or block is above[-1]):
             return
@@ -299,23 +305,31 @@ def _with_levels(blocks: list[DraftBlock]) -> list[DraftBlock]:
 
 def _label_headings(blocks: Sequence[DraftBlock]) -> None:
     """What has no label, and need not have one, is checked against all that it heads."""
-    for position, block in enumerate(blocks):
-        for row in block.rows:
-            for one in row:
-                if one.kind == "heading":
-                    one.borrow(_cited_in([block]))
+    for position, (block, below) in enumerate(zip(blocks, _cited_below(blocks), strict=True)):
+        own = _cited_in([block])
+        for one in chain(*block.rows):
+            if one.kind == "heading":
+                one.borrow(own)
         # A lead-in may take its subject from the paragraph above it.
-        below = (
-            [] if block.kind == "heading" else [one for one in blocks[position - 1 : position] if one.kind != "heading"]
-        )
-        for other in blocks[position + 1 :]:
-            if other.kind == "heading" and (block.kind != "heading" or other.level <= block.level):
-                break
-            below.append(other)
-        for one in block.parts:
-            if not one.label.passages and (one.kind == "heading" or (one.kind == "sentence" and one.introduces)):
+        above = [one for one in blocks[position - 1 : position] if "heading" not in (block.kind, one.kind)]
+        heads = [one for one in block.parts if one.kind == "heading" or (one.kind == "sentence" and one.introduces)]
+        label = merged((own, _cited_in(above), below)) if heads else Label()
+        for one in heads:
+            if not one.label.passages:
                 one.kind = "heading"
-                one.borrow(_cited_in([block, *below]))
+                one.borrow(label)
+
+
+def _cited_below(blocks: Sequence[DraftBlock]) -> list[Label]:
+    """For each block, what is cited up to the next heading. For a heading, the next that is not of a lower level."""
+    found = []
+    ahead = dict.fromkeys(range(2, _LOWEST_HEADING + 1), Label())
+    for block in reversed(blocks):
+        is_heading, own = block.kind == "heading", _cited_in([block])
+        found.append(ahead[block.level if is_heading else _LOWEST_HEADING])
+        for level, label in ahead.items():
+            ahead[level] = Label() if is_heading and block.level <= level else own | label
+    return found[::-1]
 
 
 def _cited_in(blocks: Sequence[DraftBlock]) -> Label:

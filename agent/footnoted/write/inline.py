@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from footnoted_tools.text.outline import Span
@@ -27,6 +28,7 @@ _MARKS = re.compile(
 )
 LABEL_MARK, _BOLD_START, _BOLD_END = "\ue000", "\ue001", "\ue002"
 _OUR_MARKS = re.compile(f"([{LABEL_MARK}-{_BOLD_END}])")
+_SPELT_MARK = re.compile(r"&#(?:x0*e00[0-2]|0*5734[4-6]);", re.I)
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 _LONGEST_RANGE = 20
 
@@ -38,9 +40,7 @@ class Label:
     is_conclusion: bool = False
 
     def __or__(self, other: "Label") -> "Label":
-        working = "; ".join(filter(None, dict.fromkeys((self.working, other.working)))) or None
-        passages = tuple(dict.fromkeys(self.passages + other.passages))
-        return Label(passages, working, self.is_conclusion or other.is_conclusion)
+        return merged((self, other))
 
     def __str__(self) -> str:
         inside = f"{'conclusion: ' * self.is_conclusion}{', '.join(self.passages)}"
@@ -48,10 +48,10 @@ class Label:
 
 
 def merged(labels: Iterable[Label]) -> Label:
-    whole = Label()
-    for label in labels:
-        whole |= label
-    return whole
+    labels = list(labels)
+    passages = dict.fromkeys(chain.from_iterable(label.passages for label in labels))
+    workings = dict.fromkeys(label.working for label in labels if label.working)
+    return Label(tuple(passages), "; ".join(workings) or None, any(label.is_conclusion for label in labels))
 
 
 def storable(markdown: str) -> str:
@@ -60,11 +60,24 @@ def storable(markdown: str) -> str:
 
 
 @cache
-def markdown_parser() -> "MarkdownIt":
+def markdown_parser(*disabled: str) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Models indent what belongs to a step by any amount, and fence their code.
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "lheading"])
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["code", "lheading", *disabled])
+    return reading_to_the_end(parser)
+
+
+def reading_to_the_end(parser: "MarkdownIt") -> "MarkdownIt":
+    """At a list that is nested too deeply, markdown-it drops the rest of the text. This reads it as a paragraph."""
+    from markdown_it.rules_block import StateBlock, paragraph
+
+    def too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+        # A list and its item are two levels.
+        return state.level + 2 >= parser.options.maxNesting and paragraph(state, start, end, silent)
+
+    parser.block.ruler.before("blockquote", "too_deep", too_deep)
+    return parser
 
 
 def read_inline(markdown: str) -> tuple[str, list[tuple[int, Label]], list[Span]]:
@@ -84,7 +97,8 @@ def read_inline(markdown: str) -> tuple[str, list[tuple[int, Label]], list[Span]
         return f"{found['as_noun']}the source{LABEL_MARK}" if found["as_noun"] else LABEL_MARK
 
     pieces, addresses = [], []
-    for token in markdown_parser().parseInline(_MARKS.sub(marked, _OUR_MARKS.sub("", markdown)))[0].children or []:
+    source = _SPELT_MARK.sub("\ufffd", _MARKS.sub(marked, _OUR_MARKS.sub("", markdown)))
+    for token in markdown_parser().parseInline(source)[0].children or []:
         if token.type in ("link_open", "image"):
             addresses.append(str(token.attrs.get("href") or token.attrs.get("src")))
         if token.type == "code_inline":
@@ -97,7 +111,7 @@ def read_inline(markdown: str) -> tuple[str, list[tuple[int, Label]], list[Span]
             marks = {"strong_open": _BOLD_START, "strong_close": _BOLD_END, "softbreak": " ", "hardbreak": " "}
             pieces.append(marks.get(token.type, token.content))
 
-    return unmarked(re.sub(r"<br ?/?>", " ", "".join(pieces)), labels)
+    return unmarked(re.sub(r"<br ?/?>", " ", printable("".join(pieces))), labels)
 
 
 def unmarked(marked: str, labels: Iterable[Label]) -> tuple[str, list[tuple[int, Label]], list[Span]]:
@@ -116,7 +130,9 @@ def unmarked(marked: str, labels: Iterable[Label]) -> tuple[str, list[tuple[int,
             text += " " * piece[:1].isupper() + piece.lstrip(".。")
         else:
             text += piece if text else piece.lstrip()
-    return text.rstrip(), list(zip(places, labels, strict=False)), bold
+    text = text.rstrip()
+    bold = [(start, min(end, len(text))) for start, end in bold if start < len(text)]
+    return text, list(zip(places, labels, strict=False)), bold
 
 
 def _ids(written: str) -> tuple[str, ...]:

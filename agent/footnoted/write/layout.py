@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from footnoted.brief import Block, Claim, Part
 from footnoted.write.draft import DraftBlock, Statement
@@ -26,13 +27,18 @@ def _with_content(blocks: Sequence[DraftBlock], outcomes: Outcomes) -> list[Draf
     def has_claim(some: Iterable[DraftBlock]) -> bool:
         return any(one.citations for block in some for part in block.statements for one in outcomes.get(part, ()))
 
+    in_cited_list: set[DraftBlock] = set()
+    for is_list, run in groupby(blocks, lambda block: block.kind != "heading" and block.level > 0):
+        if is_list and has_claim(items := list(run)):
+            in_cited_list.update(items)
+
     def stays(position: int, block: DraftBlock) -> bool:
         if block.statements and not any(one in outcomes for one in block.statements):
             return False
         if block.kind == "heading":
             return has_claim(_headed(blocks, position))
         if block.level:
-            return has_claim(_whole_list(blocks, position))
+            return block in in_cited_list
         heads_more = block.kind == "paragraph" and block.parts[-1].introduces and has_claim(_headed(blocks, position))
         # Code that failed leaves a gap under the sentence that announces it.
         is_announced = block.kind == "code" and has_claim(blocks[position - 1 : position])
@@ -41,15 +47,9 @@ def _with_content(blocks: Sequence[DraftBlock], outcomes: Outcomes) -> list[Draf
     return [block for position, block in enumerate(blocks) if stays(position, block)]
 
 
-def _whole_list(blocks: Sequence[DraftBlock], position: int) -> Sequence[DraftBlock]:
-    outside = [at for at, block in enumerate(blocks) if block.kind == "heading" or not block.level]
-    start = max((at + 1 for at in outside if at < position), default=0)
-    return blocks[start : min((at for at in outside if at > position), default=len(blocks))]
-
-
 def _headed(blocks: Sequence[DraftBlock], position: int) -> Iterator[DraftBlock]:
     head = blocks[position]
-    for block in blocks[position + 1 :]:
+    for block in (blocks[at] for at in range(position + 1, len(blocks))):
         if block.kind == "heading" and (head.kind != "heading" or block.level <= head.level):
             return
         if head.kind != "heading" and not block.level:

@@ -82,7 +82,11 @@ def obvious_calculation(mention: Mention, claim: str, stated: Sequence[Quantity]
             continue
         one, other = (_as_written(quantity) for quantity in (first, second))
         for working in _operations(mention, claim, first, second):
-            formula = read_formula(working.format(one, other))
+            try:
+                formula = read_formula(working.format(one, other))
+            except BadFormula:
+                # As when the base is zero.
+                continue
             operands = {abs(float(one)): first, abs(float(other)): second}
             outcome = _trial(formula, operands, mention, claim, stated)
             if isinstance(outcome, Calculation) and not outcome.doubt:

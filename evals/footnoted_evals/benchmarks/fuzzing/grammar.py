@@ -22,6 +22,7 @@ from random import Random
 _REFERENCE = re.compile(r"‹([a-z_\d]+)([*?]?)›")
 _SIGNS = str.maketrans({"¶": "\n", "␣": " ", "∅": ""})
 _DEEPEST = 14
+_KINDS = ("sound",) * 12 + ("damaged",) * 4 + ("repeated", "twice", "nested") + ("run",) * 5
 _Spans = tuple[tuple[int, int], ...]
 
 
@@ -37,7 +38,7 @@ def sample(grammar: str, random: Random, size: int) -> Sample:
     """One in three is stretched by about `size` characters. Nothing else depends on `size`."""
     tree = _Tree(_rules(grammar), random)
     tree.grow("start", 0)
-    text, kind = tree.text, random.choice(("sound",) * 6 + ("damaged",) * 2 + ("repeated", "twice", "nested", "run"))
+    text, kind = tree.text, random.choice(_KINDS)
     spans: _Spans = ()
     if kind == "damaged":
         text = damaged(text, random)

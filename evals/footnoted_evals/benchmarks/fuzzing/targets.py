@@ -32,6 +32,8 @@ from footnoted_tools.reading.pdf.links import with_links
 from footnoted_tools.text.passages import split_passages
 
 _CITATION = Citation(source="S1", quote="a", start=0, end=1)
+_LAST_WORDS = "The last gate was closed"
+_ENDING = f"\n\n# End\n\n{_LAST_WORDS} in 1990. [E1]\n"
 _MARKS = frozenset(map(chr, range(0xE000, 0xE003)))
 
 
@@ -65,11 +67,13 @@ def make_case(target: str, seed: int, size: int) -> Case:
 
 def _draft(data: bytes, random: Random) -> None:
     # A model's reply is JSON, which can spell half of a surrogate pair.
-    text = data.decode("utf-8", "surrogatepass")
-    draft = parse_draft(text) if random.random() < 0.8 else in_sections(text[:500], {"Gates": text[500:]})
+    text = data.decode("utf-8", "surrogatepass") + _ENDING
+    draft = parse_draft(text) if random.random() < 0.8 else in_sections(text[:500], {"Gates": text})
     statements = draft.statements
+    assert any(_LAST_WORDS in one.text for one in [*statements, *draft.not_found]), "the end is lost"
     corrections = parse_correction(text[-300:], random.choice(statements)) if statements else []
-    _check_statements([*statements, *draft.not_found, *corrections])
+    _check_statements([*statements, *corrections])
+    _check_storable([one.text for one in draft.not_found])
     assert all(len({len(row) for row in block.rows}) < 2 for block in draft.blocks), "a table is ragged"
     # Each passes, fails, claims nothing or is cut.
     outcomes = {
@@ -104,8 +108,10 @@ def _formula(data: bytes, random: Random) -> None:
 
 
 def _report(data: bytes, random: Random) -> None:
-    has_notes, has_tags = random.random() < 0.3, random.random() < 0.8
-    report = read_report(data.decode(), Path("report.md"), has_notes=has_notes, has_tags=has_tags)
+    has_notes, has_tags = random.random() < 0.3, random.random() < 0.7
+    report = read_report(data.decode() + _ENDING, Path("report.md"), has_notes=has_notes, has_tags=has_tags)
+    # A tag that is left open may rightly hide it.
+    assert has_tags or any(_LAST_WORDS in block.source.text for block in report.blocks), "the end is lost"
     _check_statements(claim.statement for claim in report.claims)
     verdicts = {
         claim.statement: [VerifiedClaim(text=claim.text, url=one.url, verdict="unchecked") for one in claim.references]

@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise, repeat
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ from footnoted_tools.reading.pdf.words import RIGHT_TO_LEFT, Rule, Style, Word
 _BOLD = re.compile(r"bold|black|heavy|demi|medi(?!um)|(?:cm|sf|ec)(?:ss)?bx|cmb\d|(?:libertine|biolinum)[to][bz]", re.I)
 _FIXED_WIDTH = re.compile(r"courier|mono(?!type)|nimbusmon|consol|menlo|code(?:pro|-)|(?:cm|sf|ec|tx)\w{0,2}tt", re.I)
 _PIECE = re.compile(r"\S+")
+# A fraction is one, so that its upper half is not taken for a mark.
+_NUMBER = re.compile(r"[-−–+]?[0-9]++(?:[-−–,][0-9]++)*+(?:[/⁄][0-9]+)?")
 _GARBLE = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _MARGIN = 0.2
 _MOST_BACKDROPS = 2000
@@ -28,6 +30,7 @@ _INVISIBLE = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_C
 _object_at = unchecked(pdfium.FPDFText_GetTextObject)
 _origin_at = unchecked(pdfium.FPDFText_GetCharOrigin)
 _box_at = unchecked(pdfium.FPDFText_GetLooseCharBox)
+_ink_at = unchecked(pdfium.FPDFText_GetCharBox)
 _matrix_at = unchecked(pdfium.FPDFText_GetMatrix)
 _size_of = unchecked(pdfium.FPDFTextObj_GetFontSize)
 _font_of = unchecked(pdfium.FPDFTextObj_GetFont)
@@ -136,7 +139,8 @@ class _PageReader:
         by_glyph = bool(RIGHT_TO_LEFT.search(text))
         left, bottom, right, top = self._bounds
         to_x, to_y = ctypes.byref(self._x), ctypes.byref(self._y)
-        for start, end in self._glyphs(text) if by_glyph else _pieces(text, owners):
+        raised = set() if by_glyph else set(self._raised_figures(text, owners))
+        for start, end in self._glyphs(text) if by_glyph else _pieces(text, owners, raised):
             if (owner := owners[start]) and owner not in runs:
                 runs[owner] = self._run(owner, start)
             if (run := runs.get(owner)) is None:
@@ -152,7 +156,34 @@ class _PageReader:
             spaced = not by_glyph and text[start - 1 : start] in (" ", "\t", "\xa0")
             written = text[start:end].translate(run.signs) if run.signs else text[start:end]
             ends = ends if ends > begins else begins
-            yield Word(written, begins, ends, x * sine - y * cosine, run.style, spaced), run, (x, y), start
+            baseline, style = x * sine - y * cosine, run.style
+            if start in raised:
+                baseline, style = baseline - 0.35 * style.size, style._replace(size=round(0.65 * style.size, 1))
+            yield Word(written, begins, ends, baseline, style, spaced), run, (x, y), start
+
+    def _raised_figures(self, text: str, owners: list[int | None]) -> Iterator[int]:
+        """A font's own raised digits have the size, the baseline and the codes of plain ones. Only their ink tells."""
+        edges = [ctypes.c_double() for _ in range(4)]
+        to_edges, to_x, to_y = list(map(ctypes.byref, edges)), ctypes.byref(self._x), ctypes.byref(self._y)
+
+        def ink(index: int) -> tuple[float, float]:
+            """Its lowest and its highest point above the baseline."""
+            _ink_at(self._text_page, index, *to_edges)
+            _origin_at(self._text_page, index, to_x, to_y)
+            return edges[2].value - self._y.value, edges[3].value - self._y.value
+
+        for number in _NUMBER.finditer(text):
+            last = number.end() - 1
+            low, high = ink(last)
+            if not low > 0.45 * (height := high - low) > 0:
+                continue
+            if not (owner := owners[last]) or not (run := self._run(owner, last)) or run.turn or run.signs:
+                continue
+            for index in reversed(range(*number.span())):
+                # A plain dash is off the baseline too.
+                if ink(index)[0] <= height * (0 if text[index] == "," else 0.45 if text[index].isdigit() else 0.9):
+                    break
+                yield index
 
     def _untangled(self, found: list[_Found], owners: list[int | None]) -> list[_Found]:
         """PDFium sorts a line's glyphs by place, which shuffles two figures that are printed overlapping."""
@@ -268,11 +299,13 @@ def _without_hidden(found: list[_Found], drawings: list[tuple[int, Box, int]]) -
     ]
 
 
-def _pieces(text: str, owners: list[int | None]) -> Iterator[tuple[int, int]]:
-    """Words, cut where the text object changes: there the type may change too."""
+def _pieces(text: str, owners: Sequence[object], raised: set[int]) -> Iterator[tuple[int, int]]:
+    """Words, cut round what is raised, and where the text object changes: there the type may change too."""
+    if raised:
+        owners = [(owner, index in raised) for index, owner in enumerate(owners)]
     for match in _PIECE.finditer(text):
         start, end = match.span()
-        if owners[start] == owners[end - 1]:
+        if owners[start] == owners[end - 1] and not raised:
             yield start, end
             continue
         for _, sharing in groupby(owners[start:end]):

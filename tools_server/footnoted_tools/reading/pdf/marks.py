@@ -169,8 +169,10 @@ def _drawn_boxes(squares: list[Shape], small: list[Shape], lines: _Lines, used: 
     for box in sorted(squares, key=lambda box: box.top - box.bottom):
         inside = _inside(box, lines)
         beside = lines.between(box.top + 0.3 * (box.bottom - box.top), box.bottom + 4)
-        is_labelled = any(box.bottom - box.top > 0.6 * word.style.size for word in beside if word not in inside)
-        if not is_labelled or any(word.text not in _TICKS for word in inside):
+        if any(word.text not in _TICKS for word in inside):
+            continue
+        ticks = set(map(id, inside))
+        if not any(box.bottom - box.top > 0.6 * word.style.size for word in beside if id(word) not in ticks):
             continue
         look = look_of(box) if box.address else None
         if any(_holds(other, box) for other, _, _ in found) or (look and not (look.is_rectangle or look.is_round)):
@@ -181,7 +183,7 @@ def _drawn_boxes(squares: list[Shape], small: list[Shape], lines: _Lines, used: 
         elif not look or look.is_stroked:
             is_ticked = bool(inside or (look and look.is_rectangle and look.has_slant)) or _has_mark(box, small)
             found.append((box, is_ticked, bool(look and look.is_round)))
-            used.update(map(id, inside))
+            used.update(ticks)
     # Rings are bullets unless one of them is marked.
     has_marked_ring = any(is_ticked and is_round for _, is_ticked, is_round in found)
     for box, is_ticked, is_round in found:

@@ -20,6 +20,7 @@ _YEAR = re.compile(r"(?:19|20)\d\d\b")
 # Accounts write a dash for nothing.
 _AMOUNT = re.compile(rf"\W{{0,3}}(?!{_YEAR.pattern})\d|[—–]$")
 _MOST_LABELS = 3
+_MOST_PILED = 40
 _NEAREST_RULES = 12
 
 
@@ -27,7 +28,7 @@ def table_at(rows: list[Row], start: int) -> Table | None:
     # A wrapped cell begins above the others in its row when they are centred on it.
     is_centred = start + 1 < len(rows) and step(rows[start], rows[start + 1]) < 0.9
     first = _merged(rows[start : start + 2]) if is_centred else rows[start]
-    if not has_cells(first):
+    if not has_cells(first) or _are_piled_up(rows[start : start + _MOST_PILED]):
         return None
     lines, gaps = _aligned(rows, start, _gaps(first))
     groups: list[list[Row]] = []
@@ -55,6 +56,11 @@ def table_at(rows: list[Row], start: int) -> Table | None:
     table = [_cells(group, columns) for group in groups]
     end, is_plain = start + sum(map(len, groups)), groups[0][0][-1].style == groups[-1][0][-1].style
     return Table(table, _is_header(groups[0][0], table), columns, start, end, is_header_guessed=is_plain)
+
+
+def _are_piled_up(lines: list[Row]) -> bool:
+    """Lines that each overlap the next would make one endless row, and be gone through again from each of them."""
+    return len(lines) == _MOST_PILED and all(step(*pair) < 0.9 for pair in pairwise(lines))
 
 
 def ruled_tables(rows: list[Row]) -> Iterator[Table]:
