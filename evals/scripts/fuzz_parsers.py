@@ -8,7 +8,7 @@ in a profile if there is none:
 
     python evals/scripts/fuzz_parsers.py pdf --seed 417 --reproduce input.pdf
 
-It uses one core, needs Linux or macOS, and ends with status 1 if it found a fault.
+It uses one core, needs Linux, and ends with status 1 if it found a fault.
 """
 
 import argparse

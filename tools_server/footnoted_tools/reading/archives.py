@@ -14,7 +14,7 @@ from footnoted_tools.errors import ToolFailure
 MAX_TEXT_BYTES = 128 * 2**20
 MAX_INFLATED_BYTES = 512 * 2**20
 _TEXT_ENDINGS = (".xml", ".rels", "html", ".htm")
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, LookupError, RuntimeError, OverflowError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, LookupError, RuntimeError, OverflowError)
 
 
 def damaged(kind: str) -> ToolFailure:
@@ -27,7 +27,7 @@ class Archive:
         self._kind = kind
         try:
             self._zip = zipfile.ZipFile(io.BytesIO(data))
-        except _ZIP_ERRORS as error:
+        except ZIP_ERRORS as error:
             raise damaged(kind) from error
         parts = self._zip.infolist()
         if any(part.flag_bits & 1 for part in parts):
@@ -49,7 +49,7 @@ class Archive:
         try:
             with self._zip.open(part) as stream:
                 return stream.read(part.file_size)
-        except _ZIP_ERRORS as error:
+        except ZIP_ERRORS as error:
             raise damaged(self._kind) from error
 
     def xml(self, name: str) -> Any:

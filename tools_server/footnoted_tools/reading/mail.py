@@ -9,6 +9,7 @@ from email.errors import MessageError
 from email.header import decode_header
 from email.message import Message
 from email.utils import collapse_rfc2231_value, getaddresses, parsedate_to_datetime
+from typing import Any
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.document import Document, Part
@@ -33,6 +34,20 @@ _DEEPEST_QUOTE = 40
 _NAMED_FILES = 5
 # A plain version that is shorter may only say "open this in your browser".
 _SHORTEST_PLAIN = 200
+
+
+class _Message(Message):
+    """A name, a charset or a boundary that is badly encoded must not cost the mailbox."""
+
+    def get_param(self, param: str, failobj: Any = None, header: str = "content-type", unquote: bool = True) -> Any:
+        try:
+            value = super().get_param(param, failobj, header, unquote)
+        except (TypeError, ValueError):
+            return failobj
+        try:
+            return collapse_rfc2231_value(value) if isinstance(value, tuple) else value
+        except ValueError:
+            return value[2]
 
 
 @dataclass
@@ -61,7 +76,7 @@ def read_mail(data: bytes) -> Document:
     sources = [data]
     if _NEXT_MESSAGE.match(data):
         sources = [_ESCAPED_FROM.sub(rb"\1", source) for source in _NEXT_MESSAGE.split(data)[1:]]
-    mails = [mail for source in sources for mail in _mails(message_from_bytes(source))]
+    mails = [mail for source in sources for mail in _mails(message_from_bytes(source, _Message))]
     writer = _Writer(mails)
     parts = [part for mail in mails for part in writer.parts(mail)]
     if len(sources) > 1:
@@ -156,7 +171,10 @@ def _header(value: object) -> str:
 def _people(message: Message, header: str) -> list[tuple[str, str]]:
     # A name can hold a comma, so encoded words are decoded only once the list is split.
     values = [value if isinstance(value, str) else _header(value) for value in message.get_all(header, [])]
-    people = [(_header(name), one_line(address)) for name, address in getaddresses(values) if name or address]
+    people = []
+    # Each bracket that opens in a name is a level of recursion.
+    with suppress(RecursionError):
+        people = [(_header(name), one_line(address)) for name, address in getaddresses(values) if name or address]
     return people or [(name, "") for name in map(_header, values) if name]
 
 
@@ -231,7 +249,7 @@ class _Writer:
         return "; ".join(f"{header}: {value}" for header, value in (people | {"Date": mail.day}).items() if value)
 
     def _attachment(self, mail: _Mail, part: Message) -> Iterator[str]:
-        name = _header(collapse_rfc2231_value(part.get_filename() or "")) or part.get_content_type()
+        name = _header(part.get_filename() or "") or part.get_content_type()
         try:
             if is_left_out(name) or part.is_multipart() or part.get_content_type() in _ENCRYPTED:
                 raise ToolFailure("UNSUPPORTED_CONTENT", "It is not for reading.")

@@ -9,7 +9,7 @@ from pptx.exc import PythonPptxError
 from pptx.package import Package
 from pptx.shapes.group import GroupShape
 
-from footnoted_tools.reading.archives import Archive, attribute, damaged, parse_xml
+from footnoted_tools.reading.archives import ZIP_ERRORS, Archive, attribute, damaged, parse_xml
 from footnoted_tools.reading.delimited import is_header
 from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.placed import as_words, document_of
@@ -34,7 +34,7 @@ def read_slides(data: bytes) -> Document:
         shown = [(number, slide) for number, slide in slides if slide.element.get("show") not in ("0", "false")]
         parts = {number: _slide(number, slide) for number, slide in shown}
         about = package.core_properties
-    except (PythonPptxError, XMLSyntaxError, LookupError, AttributeError, ValueError) as error:
+    except (PythonPptxError, XMLSyntaxError, AttributeError, *ZIP_ERRORS) as error:
         raise damaged("presentation") from error
     limitations = []
     if hidden := len(slides) - len(shown):

@@ -15,9 +15,10 @@ def encoded(text: str) -> bytes:
 def zipped(text: str) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in dict(_pairs(text)).items():
+        parts = {re.sub("[^!-~]", "", name[:100]) or "a": xml for name, xml in _pairs(text)}
+        for name, content in parts.items():
             # With no date, so that a seed always gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(encoded(name[:100]).decode("ascii", "ignore") or "a"), encoded(content))
+            archive.writestr(zipfile.ZipInfo(name), encoded(content))
     return packed.getvalue()
 
 

@@ -161,5 +161,15 @@ TARGETS = {
     "pdf": Target(partial(_file, "a.pdf"), files.pdf),
     "docx": Target(partial(_file, "a.docx"), files.zipped),
     "html": Target(partial(_file, "a.html")),
+    "markdown": Target(partial(_file, "a.md")),
+    "rst": Target(partial(_file, "a.rst")),
+    "csv": Target(partial(_file, "a.csv")),
+    "json": Target(partial(_file, "a.json")),
+    "notebook": Target(partial(_file, "a.ipynb")),
+    "mail": Target(partial(_file, "a.eml")),
+    "xlsx": Target(partial(_file, "a.xlsx"), files.zipped),
+    "pptx": Target(partial(_file, "a.pptx"), files.zipped),
+    "epub": Target(partial(_file, "a.epub"), files.zipped),
+    "jats": Target(_jats),
 }
 """By the name of the grammar."""

@@ -1,19 +1,24 @@
-"""Runs a case in a reader's worker, under its memory cap, and says where the time of a slow one went."""
+"""Runs a case in another process, under the readers' memory cap, and says where the time of a slow one went."""
 
+import multiprocessing
+import os
+import resource
 import signal
 import time
 import traceback
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cache
+from multiprocessing.pool import Pool
 from types import FrameType
 
 from footnoted_evals.benchmarks.fuzzing.targets import make_case
-from footnoted_tools.errors import ToolFailure
-from footnoted_tools.reading.isolation import pool
+from footnoted_tools.reading.isolation import MEMORY_BYTES
 
 _TICK = 0.05
 _NOTICEABLE = 1.0
+_PATIENCE = 60
 # Four times the input takes four times as long if time is linear, and sixteen if it is quadratic.
 _STEEPEST = 9
 
@@ -39,11 +44,11 @@ def trial(target: str, seed: int, size: int, seconds: float) -> Outcome:
 
     def attempt(size: int) -> Outcome:
         try:
-            # The pool's own limit is by the clock, and is for a hang in C code.
-            outcome: Outcome = pool.run(f"{__name__}:timed", target, seed, size, seconds, seconds=30 * seconds)
-        except ToolFailure as failure:
-            return Outcome("crash", failure.message)
-        return outcome
+            return _worker().apply_async(_timed, (target, seed, size, seconds)).get(_PATIENCE + 10 * seconds)
+        except multiprocessing.TimeoutError:
+            _worker().terminate()
+            _worker.cache_clear()
+            return Outcome("crash", "C code, which died or hung")
 
     outcome = attempt(size)
     is_slow = not outcome.is_fault and outcome.seconds > _NOTICEABLE
@@ -53,7 +58,14 @@ def trial(target: str, seed: int, size: int, seconds: float) -> Outcome:
     return outcome
 
 
-def timed(target: str, seed: int, size: int, seconds: float) -> Outcome:
+@cache
+def _worker() -> Pool:
+    # As for a reader's worker: BLAS would reserve memory for every core.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    return multiprocessing.get_context("spawn").Pool(1, resource.setrlimit, (resource.RLIMIT_AS, (MEMORY_BYTES,) * 2))
+
+
+def _timed(target: str, seed: int, size: int, seconds: float) -> Outcome:
     case, places, started = make_case(target, seed, size), defaultdict[str, float](float), time.process_time()
 
     def look(_: int, frame: FrameType | None) -> None:

@@ -37,6 +37,9 @@ def read_workbook(data: bytes) -> Document:
         raise ToolFailure("UNSUPPORTED_CONTENT", message, details={"reason": "locked"}) from error
     except CalamineError as error:
         raise damaged("workbook") from error
+    except OverflowError as error:
+        message = "A cell's number is too large for its format of a date or a time. Format it as a number."
+        raise ToolFailure("UNSUPPORTED_CONTENT", message) from error
     limitations = []
     if hidden := len(every) - len(names):
         limitations.append(f"It has {counted(hidden, 'hidden sheet')}, and only visible sheets are read.")
