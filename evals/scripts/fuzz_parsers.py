@@ -17,7 +17,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from footnoted_evals.benchmarks.fuzzing.targets import TARGETS, make_case
-from footnoted_evals.benchmarks.fuzzing.trials import trial
+from footnoted_evals.benchmarks.fuzzing.trials import trials
 
 
 def main() -> None:
@@ -45,8 +45,7 @@ def main() -> None:
 
 def _fuzz(target: str, seeds: range, size: int, seconds: float) -> int:
     kinds, slowest, faults = Counter[str](), 0.0, defaultdict(list)
-    for seed in seeds:
-        outcome = trial(target, seed, size, seconds)
+    for seed, outcome in trials(target, seeds, size, seconds):
         kinds[outcome.kind] += 1
         slowest = max(slowest, outcome.seconds)
         if outcome.is_fault:

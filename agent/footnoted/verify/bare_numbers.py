@@ -21,7 +21,7 @@ _AFTER_SENTENCE = re.compile(
 _WITHIN_SENTENCE = re.compile(
     rf"(?<=[\w%)\]\"”’'+]) (?P<numbers>{_NUMBER})(?=[,;:)](?!\d)|\.?$|\. | ?[—–] ?[a-z]| \(| (?:and|or|but)\b)|"
     # A number before such a word counts nothing. After a name it may be a part of that.
-    rf"(?:\b[a-z-]{1,60}|\)|\bal\.) (?P<spaced>{_NUMBER})(?= (?:are|were|have|which|that|where|while|whereas|because|"
+    rf"(?:\b[a-z-]{1, 60}|\)|\bal\.) (?P<spaced>{_NUMBER})(?= (?:are|were|have|which|that|where|while|whereas|because|"
     r"although|found|(?:show|suggest|indicate|describe|demonstrate|reveal|provide|confirm|emphasi[sz]e)s)\b)"
 )
 _SURELY = re.compile(rf"[a-z]{{3}}[\"”)]?\.[\"”]?{_NUMBER}(?= [A-Z]|$)")
@@ -88,7 +88,9 @@ class _Finder:
         self._counted = _NUMBERED | set(re.findall(r"\b([a-z]+)s \d+(?:[–-]| to | and )\d", prose))
         # As "Llama 2" in "Llama 2 is".
         self._names = set(re.findall(r"\b([A-Z][\w-]{0,60} \d+)(?= (?!and\b|or\b|but\b)\w|['’]s)", prose))
-        self._numbered = Counter(word for word, _ in set(re.findall(r"\b([A-Z][\w-]{0,60}) (\d+)(?=\.\d| [a-z]{4})", prose)))
+        self._numbered = Counter(
+            word for word, _ in set(re.findall(r"\b([A-Z][\w-]{0,60}) (\d+)(?=\.\d| [a-z]{4})", prose))
+        )
 
     def bracketed(self, text: str, *, is_cell: bool = False, is_source: bool = False) -> str:
         """With `is_source`, numbers that stand alone are citations."""

@@ -131,7 +131,7 @@ def unmarked(marked: str, labels: Iterable[Label]) -> tuple[str, list[tuple[int,
         else:
             text += piece if text else piece.lstrip()
     text = text.rstrip()
-    bold = [(start, min(end, len(text))) for start, end in bold if start < len(text)]
+    bold = [(start, min(end, len(text))) for start, end in bold if start < min(end, len(text))]
     return text, list(zip(places, labels, strict=False)), bold
 
 

@@ -60,3 +60,34 @@ def test_text_after_the_sources_is_read_again():
 
 def test_table_cell_is_a_claim_with_its_headings():
     assert claims(f"| Dam | Height |\n|---|---|\n| Orlen | 74 m [1] |\n\n[1]: {A}") == [("Orlen, Height: 74 m", [A])]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "".join(f"{'  ' * level}- Gate\n" for level in range(12)),
+        "┌──┐\n│ a\u2028\u2028 │\n│ b │\n└──┘",
+        "a  b\n────\n\u2028",
+        "[" + "gate " * 20_000,
+        "a " + "[" * 5000,
+        "&#xE000;&#xE001;",
+    ],
+    ids=["deep list", "box", "columns", "open bracket", "brackets", "our marks"],
+)
+def test_odd_text_above_a_claim_changes_nothing(above):
+    assert claims(f"{above}\n\n{ONE}[1]\n\n## Sources\n\n{LIST}")[-1] == (ONE, [A])
+
+
+def test_backslashes_before_a_link_that_quotes_its_page():
+    text = "([" + "\\" * 80 + f"]x)\n\n{ONE} [source]({A}#:~:text=tall)"
+    assert claims(text)[-1] == (ONE, [A])
+
+
+@pytest.mark.parametrize(("mark", "urls"), [("^(1,)", [A]), ("^(1,,3)", [A, C]), ("¹" * 5000, [])], ids=range(3))
+def test_malformed_raised_numbers(mark, urls):
+    assert claims(f"The dam was opened in 1974{mark}.\n\n## Sources\n\n{LIST}")[0][1] == urls
+
+
+def test_a_bare_number_is_doubted_once_however_often_it_comes():
+    text = "The gate is safe.1 " + "It was inspected 2, and it held. " * 50 + f"\n\n## Sources\n\n{LIST}"
+    assert read_claims(text, Path("report.md"))[-1].doubtful == [("inspected", "2")]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from footnoted.errors import FootnotedError
 from footnoted.verify.files import report_in
 from tests.pdfs import annotation, lines, pdf, shown, text
 from tests.tools_server.word import docx, paragraph, run
@@ -104,3 +105,17 @@ def test_word_footnote_cited_again_by_its_number(cited):
     )
     saved = docx(body, footnotes=f'<w:footnote w:id="2">{paragraph(A)}</w:footnote>')
     assert cited("report.docx", saved) == [("It is tall.", A), ("Its flow is 250.", A)]
+
+
+def test_a_long_report_is_read_under_a_time_limit(cited, monkeypatch):
+    monkeypatch.setattr("footnoted.verify.files._LONG_REPORT", 10)
+    report = f"The dam is tall.[1] Its gates are old, and they jam.[2]\n\n1. {A}\n2. {B}\n".encode()
+    assert cited("report.md", report) == EXPECTED
+    monkeypatch.setattr("footnoted.verify.files.READING_SECONDS", 0.001)
+    with pytest.raises(FootnotedError, match=r"Cannot read .*report\.md\. Reading it took more than"):
+        cited("report.md", report * 1000)
+
+
+def test_markup_that_would_multiply_is_refused(cited):
+    with pytest.raises(FootnotedError, match="too many formatting tags unclosed"):
+        cited("report.html", "".join(f"<p><font size={size}>a</p>" for size in range(5000)).encode())

@@ -156,3 +156,32 @@ def test_what_was_not_found_is_kept_apart():
     )
     assert [one.text for one in parsed.not_found] == ["The earthquake rating"]
     assert [one.text for one in parsed.statements] == ["The dam is old.", "Cost", "It is high."]
+
+
+def test_a_list_that_is_nested_too_deeply_does_not_end_the_draft():
+    steps = "".join(f"{'  ' * level}- Open gate {level} now. [E1]\n" for level in range(12))
+    *_, deepest, last = labelled(f"{steps}\nThe dam opened in 1974. [E2]")
+    assert deepest.endswith("Open gate 11 now. [E1]")
+    assert last == "The dam opened in 1974. [E2]"
+
+
+@pytest.mark.parametrize("odd", ["\ud83d", "&#xE000;", "&#57345;"])
+def test_what_cannot_be_stored_or_is_a_mark_of_ours_moves_no_label(odd):
+    assert labelled(f"The dam {odd} is tall. [E1] Its gates are old. [E2]") == [
+        "The dam \ufffd is tall. [E1]",
+        "Its gates are old. [E2]",
+    ]
+
+
+def test_emphasis_may_be_nested_without_limit():
+    assert labelled(f"The dam is {'**' * 1200}tall{'**' * 1200}. [E1]") == ["The dam is tall. [E1]"]
+
+
+def test_bold_lies_within_its_cell():
+    row = parse_draft("| Gate | State |\n|---|---|\n| **North<br>** | Shut **[E1]** |").blocks[0].rows[1]
+    assert [(cell.text, cell.bold) for cell in row] == [("North", [(0, 5)]), ("Shut", [])]
+
+
+def test_each_of_many_lead_ins_has_the_label_below_them():
+    statements = parse_draft("**Gates**\n\n" * 1000 + "The dam opened in 1974. [E2]").statements
+    assert [one.label.passages for one in statements] == [("E2",)] * 1001

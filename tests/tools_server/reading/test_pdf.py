@@ -332,3 +332,20 @@ def test_the_limits_are_stated(monkeypatch):
     failure = refusal(pdf(lines(50, 200, BODY)))
     assert failure.code == "DOCUMENT_TOO_COMPLEX"
     assert "more than 100 characters" in failure.message
+
+
+def test_a_fonts_own_raised_digits_do_not_join_the_figure_before_them():
+    typst = pytest.importorskip("typst")
+    source = (
+        "It holds 250#footnote[When it is full.] tonnes, or 10#super[6] grams, at 10#super[−3] bar since "
+        '2019#super[1,2].\n\nSee pages 3–17 of 1,200, and #text(number-type: "old-style")[1968].'
+    )
+    assert read_pdf(typst.compile(source.encode())).readable.split("\n\n")[:2] == [
+        "It holds 250[1] tonnes, or 10^6 grams, at 10^−3 bar since 2019[1,2].",
+        "See pages 3–17 of 1,200, and 1968.",
+    ]
+
+
+def test_lines_that_are_piled_up_are_all_read():
+    page = [text(x, 20 + 2 * line, "gate", size=3) for line in range(380) for x in (50, 150)]
+    assert read(page).text.count("gate") == 760

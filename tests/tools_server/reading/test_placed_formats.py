@@ -375,3 +375,29 @@ def test_a_book_with_no_contents_is_cut_at_its_headings():
 def test_a_crawl_follows_links_to_these_formats():
     found = documents_among(["a.xlsx", "a.xls", "a.pptx", "a.epub", "a.ppt", "a.zip"], httpx.URL("https://a.example/"))
     assert [url.path for url in found] == ["/a.xlsx", "/a.xls", "/a.pptx", "/a.epub"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Content-Type: text/plain; charset*1*=a; charset*=b",
+        "Content-Type: text/plain; charset*=idna''%E9",
+        "Content-Disposition: inline; size*1*=a; size*=b",
+        "Cc: " + "(" * 2000,
+    ],
+    ids=range(4),
+)
+def test_a_malformed_header_does_not_cost_the_message(header):
+    data = f"From: ann@brack.example\nMessage-ID: <1@brack.example>\n{header}\n\nThe north gate jams.\n"
+    assert "The north gate jams." in read_document(data.encode(), label="a.eml").readable
+
+
+def test_a_presentation_with_a_damaged_part_is_refused():
+    data = presentation(("Gates", "The north gate jams.", "")).replace(b"PK\x03\x04", b"PK\x03\x05")
+    with pytest.raises(ToolFailure, match="damaged presentation"):
+        read_document(b"PK\x03\x04" + data[4:], label="a.pptx")
+
+
+def test_a_time_that_is_too_long_to_show_is_named():
+    with pytest.raises(ToolFailure, match="too large for its format"):
+        read_document(workbook({"Hours": [[(1e300, {"num_format": "[h]:mm"})]]}), label="a.xlsx")

@@ -90,7 +90,7 @@ def _html(element: Element, depth: int) -> str:
         forms = (_html(child, depth) for child in sorted(element, key=lambda child: child.tag == "tex-math"))
         return next(filter(None, forms), "")
     if name == "tex-math":
-        return escape(re.sub(r"(?s).*\\begin\{document\}|\\end\{document\}.*", "", element.text or ""))
+        return escape((element.text or "").rpartition(r"\begin{document}")[2].partition(r"\end{document}")[0])
     if name in ("label", "break"):
         return f"{_inside(element, depth)} "
     tag = ("ol" if element.get("list-type") == "order" else "ul") if name == "list" else _AS_HTML.get(name)

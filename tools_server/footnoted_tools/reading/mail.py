@@ -182,7 +182,7 @@ def _take_apart(mail: _Mail, body: str, *, is_html: bool, writer: str | None = N
     """Into the sender's own words and those that are quoted. `writer` is None for the sender."""
     key = "html" if is_html else "text"
     if _MAY_QUOTE.search(body) and depth < _DEEPEST_QUOTE and (found := unwrapped(body, is_html=is_html)):
-        earlier = ", ".join(filter(None, (re.sub(r"\s*[<\[].*", "", found.get("from", "")), found.get("date"))))
+        earlier = ", ".join(filter(None, (re.split(r"[<\[]", found.get("from", ""))[0].rstrip(), found.get("date"))))
         for part, whose in ((f"{key}_top", writer), (key, earlier), (f"{key}_bottom", writer)):
             # What is left above a quotation holds no other.
             deeper = _DEEPEST_QUOTE if part.endswith("top") else depth + 1

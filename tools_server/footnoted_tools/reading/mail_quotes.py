@@ -6,7 +6,7 @@ import re
 import quotequail
 
 _HEADERS = ("from", "to", "cc", "bcc", "reply-to", "date", "subject")
-_FIELD = re.compile(r"^[> *]*([-\w ]+:\*? +(\S.*))", re.M)
+_FIELD = re.compile(r"^[> *]*+([-\w ]+:\*? +(\S.*))", re.M)
 _LINE_BREAK = re.compile(r"<(?:br|/?(?:p|div|tr|li|blockquote))\b[^<>]*>", re.I)
 # It stands for the colons of lines that only look like headers, while the search goes on below them.
 _COLON = "\ue03a"

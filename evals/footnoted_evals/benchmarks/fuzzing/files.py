@@ -34,7 +34,9 @@ def pdf(text: str) -> bytes:
         objects.append(f"{len(objects) + 1} 0 obj\n<<{keys} {content}\nendobj\n")
         return f"{len(objects)} 0 R"
 
-    pairs = " ".join(f"<{code:02x}> <{char.encode('utf-16-be', 'surrogatepass').hex()}>" for char, code in codes.items())
+    pairs = " ".join(
+        f"<{code:02x}> <{char.encode('utf-16-be', 'surrogatepass').hex()}>" for char, code in codes.items()
+    )
     mapping = add("", f"begincmap {len(codes)} beginbfchar {pairs} endbfchar endcmap")
     font = f"/Type /Font /Subtype /Type1 /Encoding /WinAnsiEncoding /ToUnicode {mapping} /BaseFont"
     fonts = " ".join(f"/{name} {add(f'{font} /{base}')}" for name, base in _FONTS.items())

@@ -53,7 +53,9 @@ def sample(grammar: str, random: Random, size: int) -> Sample:
     for start, end in reversed(spans):
         text = text[:start] + text[start:end] * times + text[end:]
     numbers = count(1)
-    return Sample(re.sub("‹#›", lambda _: str(next(numbers)), text), kind in ("sound", "repeated", "twice"), bool(spans))
+    return Sample(
+        re.sub("‹#›", lambda _: str(next(numbers)), text), kind in ("sound", "repeated", "twice"), bool(spans)
+    )
 
 
 def damaged(text: str, random: Random) -> str:

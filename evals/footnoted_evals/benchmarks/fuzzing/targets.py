@@ -68,9 +68,10 @@ def make_case(target: str, seed: int, size: int) -> Case:
 def _draft(data: bytes, random: Random) -> None:
     # A model's reply is JSON, which can spell half of a surrogate pair.
     text = data.decode("utf-8", "surrogatepass") + _ENDING
-    draft = parse_draft(text) if random.random() < 0.8 else in_sections(text[:500], {"Gates": text})
+    draft = parse_draft(text)
+    assert any(_LAST_WORDS in one.text for one in [*draft.statements, *draft.not_found]), "the end is lost"
+    draft = draft if random.random() < 0.8 else in_sections(text[:500], {"Gates": text[500:]})
     statements = draft.statements
-    assert any(_LAST_WORDS in one.text for one in [*statements, *draft.not_found]), "the end is lost"
     corrections = parse_correction(text[-300:], random.choice(statements)) if statements else []
     _check_statements([*statements, *corrections])
     _check_storable([one.text for one in draft.not_found])

@@ -7,9 +7,9 @@ import signal
 import time
 import traceback
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from multiprocessing.pool import Pool
 from types import FrameType
 
@@ -17,7 +17,7 @@ from footnoted_evals.benchmarks.fuzzing.targets import make_case
 from footnoted_tools.reading.isolation import MEMORY_BYTES
 
 _TICK = 0.05
-_NOTICEABLE = 1.0
+_NOTICEABLE = 0.5
 _PATIENCE = 60
 # Four times the input takes four times as long if time is linear, and sixteen if it is quadratic.
 _STEEPEST = 9
@@ -39,23 +39,18 @@ class _OutOfTime(BaseException):
     """No reader's `except Exception` may catch it."""
 
 
-def trial(target: str, seed: int, size: int, seconds: float) -> Outcome:
-    """`seconds` is processor time."""
-
-    def attempt(size: int) -> Outcome:
+def trials(target: str, seeds: range, size: int, seconds: float) -> Iterator[tuple[int, Outcome]]:
+    """`seconds` is the processor time for one input."""
+    while seeds:
+        outcomes = _worker().imap(partial(_trial, target, size=size, seconds=seconds), seeds)
         try:
-            return _worker().apply_async(_timed, (target, seed, size, seconds)).get(_PATIENCE + 10 * seconds)
+            for seed in seeds:
+                seeds = seeds[1:]
+                yield seed, outcomes.next(_PATIENCE + 30 * seconds)
         except multiprocessing.TimeoutError:
             _worker().terminate()
             _worker.cache_clear()
-            return Outcome("crash", "C code, which died or hung")
-
-    outcome = attempt(size)
-    is_slow = not outcome.is_fault and outcome.seconds > _NOTICEABLE
-    # The first attempt may have paid for imports.
-    if is_slow and outcome.seconds > (linear := _STEEPEST * attempt(size // 4).seconds):
-        return replace(outcome, kind="superlinear") if attempt(size).seconds > max(linear, _NOTICEABLE) else outcome
-    return outcome
+            yield seed, Outcome("crash", "C code, which died or hung")
 
 
 @cache
@@ -63,6 +58,16 @@ def _worker() -> Pool:
     # As for a reader's worker: BLAS would reserve memory for every core.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     return multiprocessing.get_context("spawn").Pool(1, resource.setrlimit, (resource.RLIMIT_AS, (MEMORY_BYTES,) * 2))
+
+
+def _trial(target: str, seed: int, size: int, seconds: float) -> Outcome:
+    outcome = _timed(target, seed, size, seconds)
+    if outcome.is_fault or outcome.seconds < _NOTICEABLE:
+        return outcome
+    linear = max(_NOTICEABLE, _STEEPEST * _timed(target, seed, size // 4, seconds).seconds)
+    # Once more, since the first run may have paid for imports.
+    is_steep = outcome.seconds > linear and _timed(target, seed, size, seconds).seconds > linear
+    return replace(outcome, kind="superlinear") if is_steep else outcome
 
 
 def _timed(target: str, seed: int, size: int, seconds: float) -> Outcome:

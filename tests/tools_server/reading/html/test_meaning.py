@@ -140,3 +140,11 @@ def test_shadow_roots_show_what_their_slots_take(mode):
     root = f'<style>.x {{display: none}}</style><p class="x">Unseen</p>{inner}<slot></slot><slot name="end">End.</slot>'
     light = '<p class="x">Light.</p><b slot="fee">12</b><p slot="lost">Unslotted</p>'
     assert read(f'<x-a><template shadowrootmode="{mode}">{root}</template>{light}</x-a>') == "Fee: 12\n\nLight.\n\nEnd."
+
+
+@pytest.mark.parametrize("half", ["D800", "0D800"])
+def test_a_drawn_glyph_that_is_half_a_character_is_left_out(half):
+    glyphs = f'<mjx-c class="mjx-c32"></mjx-c><mjx-c class="mjx-c{half}"></mjx-c>'
+    assert (
+        read(f"<p>It is <mjx-container><mjx-math><mjx-mn>{glyphs}</mjx-mn></mjx-math></mjx-container>.") == "It is 2."
+    )

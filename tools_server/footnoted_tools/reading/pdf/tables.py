@@ -154,7 +154,7 @@ def _are_within(labels: list[Row], above: list[Row], below: list[Row]) -> bool:
     values = cells[1:]
     may_be_header = all(cell.style.bold for cell in cells) or not any(_AMOUNT.match(cell.text) for cell in values)
     goes_on = len(cells) == len(_merged(above)) > 2 and not any(cell.style.bold for cell in values)
-    has_date = any(_YEAR.fullmatch(cell.text) or re.search(r"[^\W\d]{3}.*\d", cell.text) for cell in values)
+    has_date = any(_YEAR.fullmatch(cell.text) or re.match(r"(?>.*?[^\W\d]{3}).*\d", cell.text) for cell in values)
     if has_date or (may_be_header and not goes_on):
         return False
     spans_columns = goes_on and len(labels) == 1 and not labels[0][0].text.lower().startswith("table ")
