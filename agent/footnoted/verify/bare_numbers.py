@@ -21,8 +21,8 @@ _AFTER_SENTENCE = re.compile(
 _WITHIN_SENTENCE = re.compile(
     rf"(?<=[\w%)\]\"”’'+]) (?P<numbers>{_NUMBER})(?=[,;:)](?!\d)|\.?$|\. | ?[—–] ?[a-z]| \(| (?:and|or|but)\b)|"
     # A number before such a word counts nothing. After a name it may be a part of that.
-    rf"(?:\b[a-z-]{1, 60}|\)|\bal\.) (?P<spaced>{_NUMBER})(?= (?:are|were|have|which|that|where|while|whereas|because|"
-    r"although|found|(?:show|suggest|indicate|describe|demonstrate|reveal|provide|confirm|emphasi[sz]e)s)\b)"
+    rf"(?:\b[a-z-]{{1,60}}|\)|\bal\.) (?P<spaced>{_NUMBER})(?= (?:are|were|have|which|that|where|while|whereas|"
+    r"because|although|found|(?:show|suggest|indicate|describe|demonstrate|reveal|provide|confirm|emphasi[sz]e)s)\b)"
 )
 _SURELY = re.compile(rf"[a-z]{{3}}[\"”)]?\.[\"”]?{_NUMBER}(?= [A-Z]|$)")
 _OF_SOURCES = re.compile(r"\b(?:sources?|ref(?:erence)?s?|citations?|snippets?|evidence)\b|^#$", re.I)

@@ -23,7 +23,8 @@ _CITATION = re.compile(
     r"(?P<lost>\ue200cite[^\ue201]{0,300}\ue201|\bcite(?:turn\d+[a-z]+\d+)+|"
     r":contentReference\[oaicite:\d+\]\{index=\d+\})|"
     # These could be plain text, so they count only if the list of sources has the number.
-    rf"(?P<doubtful>(?<!\w)\({_NUMBERS}\)(?=[.,;]|$| (?-i:[A-Z]))|(?:(?<=[.,\"”)])|(?<=[a-z]{{3}}))[⁰¹²³⁴-⁹]{1, 4}(?![⁰¹²³⁴-⁹])|"
+    rf"(?P<doubtful>(?<!\w)\({_NUMBERS}\)(?=[.,;]|$| (?-i:[A-Z]))|"
+    r"(?:(?<=[.,\"”)])|(?<=[a-z]{3}))[⁰¹²³⁴-⁹]{1,4}(?![⁰¹²³⁴-⁹])|"
     r"(?:(?P<raised>(?<=[a-z]{3})|(?<=[a-z]{2}\))|(?<=[\d.]\d)(?<!\b10))|(?<=\b(?:19|20)\d\d))"
     r"\^(?:\d{1,3}\b|\(\d{1,4}(?:[,–-]+\d{1,4})*[,–-]*\)))",
     re.I,

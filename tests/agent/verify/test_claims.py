@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from footnoted.verify.claims import read_claims
+from footnoted.verify.claims import read_claims, read_report
 
 A, B, C = "https://a.example/dam", "https://b.example/Gate_(water)", "https://c.example/?id=3&p=1"
 ONE, TWO = "The dam is 74.5 m tall.", "Its gates cost 41 million."
@@ -85,7 +85,8 @@ def test_backslashes_before_a_link_that_quotes_its_page():
 
 @pytest.mark.parametrize(("mark", "urls"), [("^(1,)", [A]), ("^(1,,3)", [A, C]), ("¹" * 5000, [])], ids=range(3))
 def test_malformed_raised_numbers(mark, urls):
-    assert claims(f"The dam was opened in 1974{mark}.\n\n## Sources\n\n{LIST}")[0][1] == urls
+    report = read_report(f"The dam is old{mark}.\n\n## Sources\n\n{LIST}", Path("report.pdf"), has_tags=False)
+    assert [cited.url for cited in report.claims[0].references] == urls
 
 
 def test_a_bare_number_is_doubted_once_however_often_it_comes():
