@@ -154,7 +154,7 @@ def _entries(block: ReportBlock, has_notes: bool) -> dict[str, str | None]:
     """In plain text, a whole list is one block with an entry on each line."""
     labels = [*block.ids, *([str(block.number)] if block.number is not None else [])]
     url = _url_in(block.text, has_notes)
-    urls = dict.fromkeys(labels, url)
+    urls: dict[str, str | None] = dict.fromkeys(labels, url)
     entries = list(_ENTRY.finditer(block.text))
     for entry, end in zip(entries, [*(entry.start() for entry in entries[1:]), len(block.text)], strict=False):
         urls[str(int(entry[1] or entry[2]))] = _url_in(block.text[entry.start() : end], has_notes)

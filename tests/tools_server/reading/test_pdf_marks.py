@@ -188,3 +188,9 @@ def test_figures_printed_over_each_other_are_not_shuffled():
 
 def test_a_sliver_before_a_comma_is_no_space():
     assert read([text(50, 200, "In 2019", then=shown(" , it rose."))]) == "In 2019, it rose."
+
+
+def test_a_field_at_no_finite_place_is_left_out():
+    far = "9" * 45 + ".0"
+    field = f"<< /Type /Annot /Subtype /Widget /T (a) /FT /Btn /AS /Yes /Rect [0 0 {far} {far}] >>"
+    assert read([text(50, 100, "The north gate jams.")], annotations=[field]) == "The north gate jams."

@@ -1,6 +1,7 @@
 """What was added to a finished page: the values of a form's fields, typed notes, strike-outs and pen strokes."""
 
 import ctypes
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -39,8 +40,8 @@ def read_annotations(page: Any, form: Any) -> Annotations:
     for index in range(min(_MOST_ANNOTATIONS, pdfium.FPDFPage_GetAnnotCount(page))):
         note = pdfium.FPDFPage_GetAnnot(page, index)
         kind = pdfium.FPDFAnnot_GetSubtype(note)
-        if not pdfium.FPDFAnnot_GetFlags(note) & _UNSEEN and pdfium.FPDFAnnot_GetRect(note, rect):
-            box = (rect.left, rect.bottom, rect.right, rect.top)
+        is_shown = not pdfium.FPDFAnnot_GetFlags(note) & _UNSEEN and pdfium.FPDFAnnot_GetRect(note, rect)
+        if is_shown and all(map(math.isfinite, box := (rect.left, rect.bottom, rect.right, rect.top))):
             if kind == pdfium.FPDF_ANNOT_WIDGET:
                 if not has_fields:
                     # This also finds the fields that merging files has left out of the form's list.
