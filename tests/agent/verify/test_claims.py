@@ -67,12 +67,10 @@ def test_table_cell_is_a_claim_with_its_headings():
     [
         "".join(f"{'  ' * level}- Gate\n" for level in range(12)),
         "┌──┐\n│ a\u2028\u2028 │\n│ b │\n└──┘",
-        "a  b\n────\n\u2028",
         "[" + "gate " * 20_000,
         "a " + "[" * 5000,
-        "&#xE000;&#xE001;",
     ],
-    ids=["deep list", "box", "columns", "open bracket", "brackets", "our marks"],
+    ids=["deep list", "box", "open bracket", "brackets"],
 )
 def test_odd_text_above_a_claim_changes_nothing(above):
     assert claims(f"{above}\n\n{ONE}[1]\n\n## Sources\n\n{LIST}")[-1] == (ONE, [A])

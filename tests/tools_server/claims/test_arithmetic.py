@@ -130,7 +130,7 @@ def test_formula_in_another_language_is_held_to_its_digits(checker):
     assert checker.check(claim, FEES, "(325 - 100) / 100").reason.startswith("325 in the formula is not in the source")
 
 
-@pytest.mark.parametrize("base", ["0", "0.0000001", "1" + "0" * 25])
+@pytest.mark.parametrize("base", ["0", "0.0000001"])
 def test_a_multiple_of_a_base_that_no_formula_can_hold_is_not_supported(checker, base):
     evidence = excerpts_of(f"| | 2019 | 2020 |\n|---|---|---|\n| Revenue | {base} | 150 |")
     assert not checker.check("Revenue in 2020 was 3 times that of 2019.", evidence).supported

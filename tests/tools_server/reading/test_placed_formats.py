@@ -381,15 +381,20 @@ def test_a_crawl_follows_links_to_these_formats():
     "header",
     [
         "Content-Type: text/plain; charset*1*=a; charset*=b",
-        "Content-Type: text/plain; charset*=idna''%E9",
         "Content-Disposition: inline; size*1*=a; size*=b",
         "Cc: " + "(" * 2000,
     ],
-    ids=range(4),
+    ids=range(3),
 )
 def test_a_malformed_header_does_not_cost_the_message(header):
     data = f"From: ann@brack.example\nMessage-ID: <1@brack.example>\n{header}\n\nThe north gate jams.\n"
     assert "The north gate jams." in read_document(data.encode(), label="a.eml").readable
+
+
+def test_an_attachment_is_read_though_its_name_is_in_no_charset():
+    data = mail("See the note.", attached={"a.txt": b"The north gate jams."})
+    data = data.replace(b'filename="a.txt"', b"filename*=idna''%E9.txt")
+    assert "The north gate jams." in read_document(data, label="a.eml").readable
 
 
 def test_a_presentation_with_a_damaged_part_is_refused():
