@@ -44,13 +44,14 @@ def main() -> None:
 
 
 def _fuzz(target: str, seeds: range, size: int, seconds: float) -> int:
-    kinds, slowest, faults = Counter[str](), 0.0, defaultdict(list)
+    kinds, slowest, faults = Counter[str](), (0.0, seeds.start), defaultdict(list)
     for seed, outcome in trials(target, seeds, size, seconds):
         kinds[outcome.kind] += 1
-        slowest = max(slowest, outcome.seconds)
+        slowest = max(slowest, (outcome.seconds, seed))
         if outcome.is_fault:
             faults[outcome.kind, outcome.place].append(seed)
-    print(f"{target}: {', '.join(f'{n:,} {kind}' for kind, n in kinds.most_common())}; slowest {slowest:.1f} s")
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    print(f"{target}: {counts}; slowest {slowest[0]:.1f} s, with seed {slowest[1]}")
     for (kind, place), its_seeds in sorted(faults.items()):
         print(f"  {kind} in {place}: {len(its_seeds)}, with seeds {its_seeds[:3]}")
     print(end="", flush=True)

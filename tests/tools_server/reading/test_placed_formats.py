@@ -10,6 +10,7 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.formats import read_document
+from footnoted_tools.reading.notebooks import masked_notebook
 from footnoted_tools.text.outline import outline
 from footnoted_tools.text.places import place_at
 from footnoted_tools.web.crawl import documents_among
@@ -406,3 +407,8 @@ def test_a_presentation_with_a_damaged_part_is_refused():
 def test_a_time_that_is_too_long_to_show_is_named():
     with pytest.raises(ToolFailure, match="too large for its format"):
         read_document(workbook({"Hours": [[(1e300, {"num_format": "[h]:mm"})]]}), label="a.xlsx")
+
+
+def test_a_notebook_that_is_nested_too_deeply_is_not_masked():
+    source = "[" * 100_000
+    assert masked_notebook(source) == source

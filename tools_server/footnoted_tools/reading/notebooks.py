@@ -21,7 +21,7 @@ _EMBEDDED_FILE = re.compile(r"data:[\w/+.-]+;base64,[\w+/=\s]{100,}")
 # What Python prints for a figure or any other object that has no text.
 _OBJECT = re.compile(r"\[?<[^\n]*>\]?")
 _CARD_WORDS = 6
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 def read_notebook(source: str) -> Document:
