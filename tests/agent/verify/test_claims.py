@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from footnoted.verify.claims import read_claims
+from footnoted.verify.claims import read_claims, read_report
 
 A, B, C = "https://a.example/dam", "https://b.example/Gate_(water)", "https://c.example/?id=3&p=1"
 ONE, TWO = "The dam is 74.5 m tall.", "Its gates cost 41 million."
@@ -60,3 +60,33 @@ def test_text_after_the_sources_is_read_again():
 
 def test_table_cell_is_a_claim_with_its_headings():
     assert claims(f"| Dam | Height |\n|---|---|\n| Orlen | 74 m [1] |\n\n[1]: {A}") == [("Orlen, Height: 74 m", [A])]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "".join(f"{'  ' * level}- Gate\n" for level in range(12)),
+        "┌──┐\n│ a\u2028\u2028 │\n│ b │\n└──┘",
+        "[" + "gate " * 20_000,
+        "a " + "[" * 5000,
+    ],
+    ids=["deep list", "box", "open bracket", "brackets"],
+)
+def test_odd_text_above_a_claim_changes_nothing(above):
+    assert claims(f"{above}\n\n{ONE}[1]\n\n## Sources\n\n{LIST}")[-1] == (ONE, [A])
+
+
+def test_backslashes_before_a_link_that_quotes_its_page():
+    text = "([" + "\\" * 80 + f"]x)\n\n{ONE} [source]({A}#:~:text=tall)"
+    assert claims(text)[-1] == (ONE, [A])
+
+
+@pytest.mark.parametrize(("mark", "urls"), [("^(1,)", [A]), ("^(1,,3)", [A, C]), ("¹" * 5000, [])], ids=range(3))
+def test_malformed_raised_numbers(mark, urls):
+    report = read_report(f"The dam is old{mark}.\n\n## Sources\n\n{LIST}", Path("report.pdf"), has_tags=False)
+    assert [cited.url for cited in report.claims[0].references] == urls
+
+
+def test_a_bare_number_is_doubted_once_however_often_it_comes():
+    text = "The gate is safe.1 " + "It was inspected 2, and it held. " * 50 + f"\n\n## Sources\n\n{LIST}"
+    assert read_claims(text, Path("report.md"))[-1].doubtful == [("inspected", "2")]
