@@ -22,8 +22,8 @@ ADDRESS = re.compile(
 _CODE_SPAN = re.compile(rf"((?<!`)`(?![{_MARKS} ]*`)[^`]+`(?!`))")
 # Only what would change the rendering is escaped, since most people read the Markdown as it is.
 _SPECIAL = re.compile(
-    r"[\\`]|(?<=\S)\*|\*(?=\S)|~~|(?<! )~|~(?=.*~)|\[(?=\^)|\](?=[(\[:]|$)"
-    r"|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<!\w)_+|_+(?!\w)"
+    r"[\\`]|(?<=\S)\*|\*(?=\S)|~~|(?<! )~|~(?=[^~]*~)|\[(?=\^)|\](?=[(\[:]|$)"
+    r"|<(?=[A-Za-z/!?])|&(?=#?\w+;)|(?<!\w)_+|(?<!_)_++(?!\w)"
     # An e-mail link and a check box, then Obsidian's links and embeds, inline footnotes and hidden comments.
     r"|<(?=[^\s<>]*@)|^\[(?=[ xX]\])|\[(?=\[)|(?<=[\[^])\[|%%+"
 )

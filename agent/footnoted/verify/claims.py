@@ -14,6 +14,7 @@ from footnoted.verify.repairs import with_files_linked, without_terminal_codes
 from footnoted.verify.source_list import split_off_sources
 from footnoted.write.draft import DraftBlock, Statement, share_labels, table_of
 from footnoted.write.inline import Label, merged
+from footnoted_tools.errors import ToolFailure
 from footnoted_tools.reading.formats import is_html
 from footnoted_tools.text.sentences import sentence_spans
 from footnoted_tools.text.words import count_words
@@ -31,6 +32,7 @@ _SOURCE_COLUMN = re.compile(
 _WITHIN_SENTENCE = re.compile(r"\b([^\W\d]+) \[(\d+)\]")
 _SHORTEST_CLAIM = 4
 _LONGEST_POINTER = 12
+_MOST_CITED = 200
 
 
 @dataclass
@@ -102,6 +104,10 @@ def read_report(text: str, path: Path, has_notes: bool = False, has_tags: bool =
             within.setdefault(f"[{n}]", {})[word, n] = None
         for one in (one for row in rows for cell in row for one in cell):
             cited = [citations.references[label] for label in one.label.passages]
+            if len(cited) > _MOST_CITED:
+                # Each would be shown with the whole statement, and the result would grow with the square.
+                problem = f'The statement "{one.text[:40]}" has more than {_MOST_CITED} citations. Split it.'
+                raise ToolFailure("DOCUMENT_TOO_COMPLEX", problem)
             own, nearby = ([], cited) if one.is_label_borrowed else (cited, [])
             doubtful = [pair for cite in own for pair in within.get(cite.label, ())]
             if _is_claim(claim := ReportClaim(one, own, nearby, source.under_caption, doubtful)):

@@ -90,3 +90,11 @@ def test_malformed_raised_numbers(mark, urls):
 def test_a_bare_number_is_doubted_once_however_often_it_comes():
     text = "The gate is safe.1 " + "It was inspected 2, and it held. " * 50 + f"\n\n## Sources\n\n{LIST}"
     assert read_claims(text, Path("report.md"))[-1].doubtful == [("inspected", "2")]
+
+
+def test_a_statement_with_hundreds_of_citations_is_refused(cli, tmp_path):
+    report = tmp_path / "report.md"
+    report.write_text(f"{ONE}{''.join(f'[{number}]' for number in range(1, 202))}\n\n## Sources\n\n{LIST}")
+    outcome = cli("verify", report)
+    assert (outcome.code, outcome.out) == (1, "")
+    assert "more than 200 citations. Split it." in outcome.err
