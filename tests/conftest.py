@@ -24,6 +24,11 @@ _USERS_ENVIRONMENT = dict(os.environ)
 _SETTINGS = ("RESEARCH_", "SEARXNG_", "OPENAI_", "LOGFIRE_", "OTEL_", "SSL_CERT_")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since the tests wait for servers and processes much of the time."""
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
