@@ -64,6 +64,7 @@ _NOT_READ = {
     rb"\s*\{\\rtf\d": "It is an RTF file. Save it as DOCX, PDF or text.",
     rb"%!PS-Adobe-": "It is a PostScript file. Convert it to PDF.",
 }
+_ANY_NOT_READ = re.compile(b"|".join(b"(%s)" % signature for signature in _NOT_READ), re.S)
 _PDF_HEADER = re.compile(rb"%PDF-[\d.]*")
 _PDF_OBJECT = re.compile(rb"\d\s+\d+\s+obj\b")
 _BINARY = re.compile(rb"[\x00-\x08]")
@@ -232,8 +233,7 @@ def read_text_file(path: Path) -> str:
 
 def is_text(data: bytes) -> bool:
     """False for a PDF, an office file, and the formats that are known and not read."""
-    is_other = any(re.match(signature, data[:512], re.S) for signature in _NOT_READ)
-    return not (is_other or data.startswith(_ZIP) or _pdf_start(data) is not None)
+    return not (_ANY_NOT_READ.match(data[:512]) or data.startswith(_ZIP) or _pdf_start(data) is not None)
 
 
 def is_html(source: str, *, labelled: bool) -> bool:
@@ -257,9 +257,8 @@ def _refuse_other_formats(data: bytes) -> None:
     if data.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
         message = "It is a locked Office file: it needs a password. Save a copy without the password."
         raise ToolFailure("UNSUPPORTED_CONTENT", message, details={"reason": "locked"})
-    for signature, message in _NOT_READ.items():
-        if re.match(signature, data[:512], re.S):
-            raise ToolFailure("UNSUPPORTED_CONTENT", message)
+    if found := _ANY_NOT_READ.match(data[:512]):
+        raise ToolFailure("UNSUPPORTED_CONTENT", list(_NOT_READ.values())[(found.lastindex or 0) - 1])
 
 
 def _pdf_start(data: bytes) -> int | None:

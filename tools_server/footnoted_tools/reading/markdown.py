@@ -16,6 +16,7 @@ _OPENING = re.compile(
     r"(?P<comment><!--|(?<!\S)%%(?!%))|(?P<struck>(?<!~)~~(?=[^\s~])|<(?:s|del|strike)(?: [^<>]{0,200})?>)",
     re.M,
 )
+_MARK = re.compile(r"[`~\\<{%]")
 _STRUCK_END = re.compile(r"(?<=[^\s~])~~(?!~)|</(?:s|del|strike)>|\n[ \t]*\n")
 _CODE_END = re.compile(r"`+|\n[ \t]*\n")
 _BARE_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d+[.)]|#+)(?: \[[ xX]\])?[ \t]*")
@@ -90,7 +91,7 @@ def without_retractions(source: str, *, unescape: bool = False) -> str:
     position = front_matter_end(source)
     # Where a search for each kind of closing mark gave up, so that many openings do not take quadratic time.
     searched: dict[str, int] = {}
-    while opening := _OPENING.search(source, position):
+    while opening := _next_opening(source, position):
         position = opening.end()
         if opening.lastgroup == "escape":
             if unescape and _is_needless_escape(source, opening.start()):
@@ -110,6 +111,17 @@ def without_retractions(source: str, *, unescape: bool = False) -> str:
     if not parts:
         return source
     return "\n".join(map(_closed_up, "".join([*parts, source[kept_from:]]).split("\n")))
+
+
+def _next_opening(source: str, position: int) -> re.Match[str] | None:
+    """As `_OPENING.search`, which would try each of its patterns at every character."""
+    while mark := _MARK.search(source, position):
+        # Only a fence starts before its mark, at the start of the line.
+        line = max(source.rfind("\n", position, mark.start()) + 1, position)
+        if opening := _OPENING.match(source, line) or _OPENING.match(source, mark.start()):
+            return opening
+        position = mark.end()
+    return None
 
 
 def _is_needless_escape(source: str, position: int) -> bool:

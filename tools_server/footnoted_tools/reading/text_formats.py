@@ -9,11 +9,12 @@ from footnoted_tools.reading.document import Document
 from footnoted_tools.reading.json_text import read_json
 from footnoted_tools.reading.markdown import front_matter, looks_like_markdown, without_retractions
 from footnoted_tools.reading.rst import looks_like_rst, rst_as_blocks
-from footnoted_tools.text.outline import outline
+from footnoted_tools.text.outline import opening_heading
 
 MAX_LINES = 1_000_000
 MAX_CHARS = 30_000_000
 """Of the result: JSON repeats its keys, and reStructuredText its substitutions."""
+_TITLE_CHARS = 32768
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,40}[mK]")
 _LABELS = {
     "markdown": r"\.(?:md|markdown|mdx)|/(?:x-)?markdown",
@@ -46,9 +47,5 @@ def _read_prose(source: str, kind: str) -> Document:
         text = rst_as_blocks(source)
     elif kind == "markdown" or looks_like_markdown(source):
         text = without_retractions(source, unescape=kind == "markdown")
-    return replace(about, title=about.title or _first_heading(text), readable=text, markdown=text, text=text)
-
-
-def _first_heading(text: str) -> str:
-    first = next(iter(outline(text[:32768])), None)
-    return first.section[-1] if first and first.kind == "heading" else ""
+    title = about.title or opening_heading(text[:_TITLE_CHARS])
+    return replace(about, title=title, readable=text, markdown=text, text=text)

@@ -5,14 +5,14 @@ and treat indented plain text as code; a citation needs character offsets.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Literal
 
 Kind = Literal["heading", "paragraph", "item", "row", "code"]
 Span = tuple[int, int]
 
-_LINE = re.compile(r"^([ \t]*(?:>[ \t]*)*)(.*)$", re.M)
 _HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([=\-~^])\1{2,}")
 _RULE = re.compile(r"[-*_=~+ ]{3,}")
@@ -76,9 +76,7 @@ class _Parser:
     def read(self, index: int) -> int:
         """Read the block that starts at a line, and return the index of the line after it."""
         line, following = self.lines[index], self._text_at(index + 1)
-        if not line.text or _RULE.fullmatch(line.text) or _LINK_DEFINITION.match(line.text):
-            return index + 1
-        if self._is_directive(index):
+        if _RULE.fullmatch(line.text) or _LINK_DEFINITION.match(line.text) or self._is_directive(index):
             return index + 1
         if line.text.startswith(PLACE_MARK) and not line.text.startswith(f"{PLACE_MARK}cell"):
             self.headings = []
@@ -86,11 +84,11 @@ class _Parser:
             return last + 1
         if definition := _DEFINITION.match(line.text):
             line = self.lines[index] = line.after(definition.end())
-        self.terms = [entry for entry in self.terms if entry[0] < line.indent]
+        self.terms = self.terms and [entry for entry in self.terms if entry[0] < line.indent]
         if item := _ITEM.match(line.text):
             lead_in = self._enter_list(line.indent)
             return self._read_text(index, line.after(item.end()), "item", lead_in)
-        self.lists = [entry for entry in self.lists if entry[0] < line.indent]
+        self.lists = self.lists and [entry for entry in self.lists if entry[0] < line.indent]
 
         if line.indent < 4 and (heading := _HEADING.fullmatch(line.text)):
             self._add_heading(line, len(heading[1]), heading[2].rstrip(" #") if " #" in heading[2] else heading[2])
@@ -117,13 +115,13 @@ class _Parser:
 
     def _continues_paragraph(self, index: int) -> bool:
         text = self._text_at(index)
-        if text and self._is_directive(index):
+        if not text or self._is_directive(index):
             return False
         if item := _ITEM.match(text):
             # A wrapped line can begin with a number that ends the sentence before it.
             return not self.lists and text[0].isdigit() and int(item[0].rstrip(".) \t")) != 1
         opens_block = _HEADING.fullmatch(text) or _FENCE.fullmatch(text) or _RULE.fullmatch(text)
-        return bool(text) and not (opens_block or text.startswith(("|", "<!--")) or _DEFINITION.match(text))
+        return not (opens_block or text.startswith(("|", "<!--")) or _DEFINITION.match(text))
 
     def _is_directive(self, index: int) -> bool:
         """An indented one is an example."""
@@ -170,7 +168,7 @@ class _Parser:
         self.blocks.append(Block(kind, start, end, self._section(), lead_in, self.terms[-1][1] if self.terms else ""))
 
     def _section(self) -> tuple[str, ...]:
-        return tuple(name for _, name in self.headings + self.terms)
+        return tuple(map(itemgetter(1), self.headings + self.terms))
 
     def _text_at(self, index: int) -> str:
         return self.lines[index].text if index < len(self.lines) else ""
@@ -196,13 +194,23 @@ def front_matter_end(text: str) -> int:
 
 
 def outline(text: str) -> list[Block]:
-    parser = _Parser(
-        [
-            _Line(len(line[1].expandtabs(4)), line.start(2), line[2].rstrip())
-            for line in _LINE.finditer(text, front_matter_end(text))
-        ]
-    )
-    index = 0
+    parser, index = _Parser(list(_lines(text))), 0
     while index < len(parser.lines):
-        index = parser.read(index)
+        index = parser.read(index) if parser.lines[index].text else index + 1
     return parser.blocks
+
+
+def opening_heading(text: str) -> str:
+    """The first block, if it is a heading."""
+    first = next((line for line in _lines(text) if line.text), None)
+    # Such a line is a heading whatever follows it.
+    blocks = outline(text[: first.end] if first and first.indent < 4 and _HEADING.fullmatch(first.text) else text)
+    return blocks[0].section[-1] if blocks and blocks[0].kind == "heading" else ""
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    start = front_matter_end(text)
+    for line in text[start:].split("\n"):
+        margin = len(line) - len(rest := line.lstrip(" \t>"))
+        yield _Line(margin and len(line[:margin].expandtabs(4)), start + margin, rest.rstrip())
+        start += len(line) + 1

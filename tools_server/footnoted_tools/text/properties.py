@@ -28,8 +28,10 @@ class Property(NamedTuple):
 
 
 def properties(text: str) -> Iterator[Property]:
+    if not (end := front_matter_end(text)):
+        return
     # In TOML, what follows a [table] line is not about the document.
-    for field in _FIELD.finditer(text[: front_matter_end(text)].split("\n[")[0]):
+    for field in _FIELD.finditer(text[:end].split("\n[")[0]):
         key = re.sub("[-_ ]", "", field[1].lower())
         yield Property(key, field[2], field.start(), field.start() + len(field[0].rstrip()))
 

@@ -7,6 +7,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -28,7 +29,8 @@ _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile(r"[\u0300-\u036f\u064b-\u065f]")
 _SAME_LETTER = str.maketrans("łøđı", "lodi")
 _DIGITS = {zero + digit: str(digit) for zero in (0x660, 0x6F0, 0x966, 0xE50) for digit in range(10)}
-_THAI_RUN = re.compile(r"[\u0e01-\u0e4e]{3,}")
+# A pattern that opens with a single character is searched for several times as fast.
+_THAI_RUN = re.compile(r"[\u0e01-\u0e4e][\u0e01-\u0e4e]{2,}")
 _KOREAN_PARTICLE = re.compile(r"(?<=.)(?:(?:에서|에게|으로|부터|까지|에|로)[는도의]?|[은는이가을를의와과도])$")
 # A pair of characters that reaches into a particle or an ending is grammar, and says nothing of the subject.
 _GRAMMAR = re.compile("[\u3041-\u309f的是了吗么哪谁]")
@@ -38,6 +40,8 @@ _STEMMERS = {
     "arabic": Stemmer.Stemmer("arabic"),
 }
 _stemmer_lock = threading.Lock()
+_MOST_REMEMBERED = 200_000
+_LONGEST_REMEMBERED = 30
 
 
 def words(text: str) -> list[str]:
@@ -49,7 +53,22 @@ def words(text: str) -> list[str]:
 
 def terms(text: str) -> list[str]:
     """Every term of a text, in order."""
-    return [term for word in words(text) for term in word_terms(word)]
+    return list(chain.from_iterable(map(_terms_of_piece, text.split())))
+
+
+class _PieceTerms(dict[str, tuple[str, ...]]):
+    """No word reaches over a space, and most of what stands between two spaces has been seen before."""
+
+    def __missing__(self, piece: str) -> tuple[str, ...]:
+        found = tuple(chain.from_iterable(map(word_terms, words(piece))))
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(piece) <= _LONGEST_REMEMBERED:
+            self[piece] = found
+        return found
+
+
+_terms_of_piece = _PieceTerms().__getitem__
 
 
 def camel_case_terms(code: str) -> list[str]:
@@ -90,7 +109,7 @@ def without_contractions(text: str) -> str:
     return text
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=_MOST_REMEMBERED)
 def word_terms(word: str) -> tuple[str, ...]:
     """A word's stem; for an identifier, the whole of it and then its parts; for CJK and Thai, character n-grams."""
     word = word.translate(_DIGITS)
