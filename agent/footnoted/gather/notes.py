@@ -12,6 +12,7 @@ from footnoted.run.source_filter import FilteredOut
 from footnoted.run.tools import Tools
 from footnoted.sources import Source
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.reading.files import GONE
 from footnoted_tools.reading.ocr import HOW_TO_GET, IMAGE_TYPES
 from footnoted_tools.reading.screening import GENERATED, SECRETS
 from footnoted_tools.results import DocHit, DocResults
@@ -123,7 +124,9 @@ class NotesGatherer:
                 del self._read[name]
                 return
             except ToolFailure as failure:
-                self._problems.add(f"Skipped the note {name}. {failure.message}")
+                # The search has just found it.
+                reason = GONE if failure.code == "DOC_NOT_FOUND" else failure.message
+                self._problems.add(f"Skipped the note {name}. {reason}")
                 return
             self._gaps[name] = window.limitations
             note = Source.of(window)

@@ -11,7 +11,7 @@ import pytest
 
 from footnoted.gather import indexing
 from footnoted.options import LIMITS
-from footnoted_tools.notes import index, reader
+from footnoted_tools.notes import reader, rows
 from footnoted_tools.reading import files
 from tests.agent.server.test_research import call, editor
 from tests.samples import FINDING, TOPIC, write_files
@@ -29,7 +29,7 @@ def slow(dam_notes, monkeypatch):
         read.append(path)
         return files.read_note(path)
 
-    monkeypatch.setattr(index, "read_note", read_slowly)
+    monkeypatch.setattr(rows, "read_note", read_slowly)
     return read
 
 
@@ -59,14 +59,14 @@ def test_the_users_timeout_bounds_the_reading_too(ask, slow):
 
 
 def test_ctrl_c_stops_the_reading_and_keeps_what_was_indexed(ask, slow, monkeypatch):
-    read_slowly, once = index.read_note, threading.Lock()
+    read_slowly, once = rows.read_note, threading.Lock()
 
     def interrupting(path):
         if len(slow) >= 24 and once.acquire(blocking=False):
             os.kill(os.getpid(), signal.SIGINT)
         return read_slowly(path)
 
-    monkeypatch.setattr(index, "read_note", interrupting)
+    monkeypatch.setattr(rows, "read_note", interrupting)
     assert ask().code == 130
     assert len(slow) < 40
     slow.clear()
@@ -81,7 +81,7 @@ def test_a_file_that_hangs_does_not_hold_the_run(ask, slow, monkeypatch):
         assert not path.endswith("bread.md") or release.wait(60)
         return files.read_note(path)
 
-    monkeypatch.setattr(index, "read_note", hanging)
+    monkeypatch.setattr(rows, "read_note", hanging)
     monkeypatch.setattr(reader, "PATIENCE_SECONDS", 0.6)
     monkeypatch.setattr(indexing, "STALL_SECONDS", 1.5)
     result = ask()

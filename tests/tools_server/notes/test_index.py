@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from footnoted_tools.errors import ToolFailure
-from footnoted_tools.notes import index, reader
-from footnoted_tools.ranking.bm25 import Bm25
+from footnoted_tools.notes import index, reader, rows
+from footnoted_tools.notes.ranker import Counts
 from footnoted_tools.reading import files
 from tests.tools_server.helpers import write
 
@@ -26,7 +26,7 @@ def notes(tmp_path):
 def reads(monkeypatch):
     """The names of the files that have been read from disk."""
     names = []
-    monkeypatch.setattr(index, "read_note", lambda path: names.append(Path(path).name) or files.read_note(path))
+    monkeypatch.setattr(rows, "read_note", lambda path: names.append(Path(path).name) or files.read_note(path))
     return names
 
 
@@ -36,7 +36,7 @@ async def texts(server, query):
 
 async def test_a_second_server_reads_and_builds_nothing(tools, notes, reads, monkeypatch):
     first = await tools(notes=(notes,)).call("search_docs", query="moon")
-    monkeypatch.delattr(Bm25, "build")
+    monkeypatch.delattr(Counts, "save")
     assert await tools(notes=(notes,)).call("search_docs", query="moon") == first
     assert sorted(reads) == sorted(os.listdir(notes)) == ["bread.md", "tides.md"]
 
@@ -102,7 +102,7 @@ def held(monkeypatch):
         assert not path.endswith("tides.md") or release.wait(30)
         return files.read_note(path)
 
-    monkeypatch.setattr(index, "read_note", read)
+    monkeypatch.setattr(rows, "read_note", read)
     yield release
     release.set()
 
@@ -143,7 +143,7 @@ async def test_a_slow_failure_is_reported_every_time_and_never_waited_for_again(
     monkeypatch.setattr(index, "_INSTANT_SECONDS", 0)
     monkeypatch.setattr(index, "_REST", 1e9)
     with monkeypatch.context() as patch:
-        patch.setattr(index, "read_note", fail)
+        patch.setattr(rows, "read_note", fail)
         first = tools(notes=(notes,))
         assert await skipped(first) == await skipped(first) == (["Too slow."], False)
     assert len(tries) == 1
@@ -166,18 +166,15 @@ def run_sql(statement):
 DAMAGE = {
     "overwritten": ("notes.db", lambda path: path.write_bytes(b"junk" * 999)),
     "cut short": ("notes.db", lambda path: os.truncate(path, 5000)),
-    "table lost": ("notes.db", run_sql("DROP TABLE passages")),
+    "table lost": ("notes.db", run_sql("DROP TABLE texts")),
     "emptied": ("notes.db", lambda path: path.write_bytes(b"")),
     "not UTF-8": ("notes.db", run_sql("UPDATE notes SET title = CAST(x'ff' AS TEXT)")),
-    "arrays zeroed": (
-        "data*.npy",
-        lambda path: path.write_bytes(path.read_bytes()[:128].ljust(path.stat().st_size, b"\0")),
-    ),
-    "bad text": ("notes.db", run_sql("UPDATE notes SET text = x'00'")),
-    "arrays emptied": ("*.npy", lambda path: path.write_bytes(b"")),
-    "arrays cut short": ("*.npy", lambda path: os.truncate(path, 130)),
-    "vocabulary lost": ("vocab*", Path.unlink),
-    "parameters changed": ("params*", lambda path: path.write_text('{"unknown": 1}')),
+    "bad text": ("notes.db", run_sql("UPDATE texts SET text = x'00'")),
+    "bad passages": ("notes.db", run_sql("UPDATE texts SET passages = '[[0,'")),
+    "counts zeroed": ("*.npz", lambda path: path.write_bytes(path.read_bytes().replace(b"moon", bytes(4)))),
+    "counts emptied": ("*.npz", lambda path: path.write_bytes(b"")),
+    "counts cut short": ("*.npz", lambda path: os.truncate(path, 130)),
+    "counts lost": ("*.npz", Path.unlink),
 }
 
 

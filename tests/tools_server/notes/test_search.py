@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from footnoted_tools.notes import index
+from footnoted_tools.notes import rows
 from footnoted_tools.reading.document import Document
 from tests.tools_server.helpers import write
 from tests.tools_server.word import docx, paragraph
@@ -86,7 +86,7 @@ def paged(tmp_path, monkeypatch):
     text = "# One\n\nBread rises.\n\n# Two\n\nThe moon pulls the tides."
     about = {"author": "Board", "language": "en", "modified": "2025-01-03", "limitations": ("Page 3 is a scan.",)}
     monkeypatch.setattr(
-        index, "read_note", lambda _: Document("pdf", "", text, text, text, page_starts=(0, 21), **about)
+        rows, "read_note", lambda _: Document("pdf", "", text, text, text, page_starts=(0, 21), **about)
     )
     return write(tmp_path, {"a.pdf": ""})
 

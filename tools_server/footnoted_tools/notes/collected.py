@@ -4,14 +4,14 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from footnoted_tools.collection_store import copy_of, headings_beside, is_collection, load
 from footnoted_tools.errors import StoreError, ToolFailure
-from footnoted_tools.notes.folders import Listing, NoteFile, list_notes, stamp_of
+from footnoted_tools.notes.folders import Lister, Listing, NoteFile, list_notes, stamp_of
 from footnoted_tools.text.outline import outline
 
 _COMPARED_CHARS = 60
@@ -33,15 +33,17 @@ class Collected:
     shortfalls: list[str] = field(default_factory=list)
 
 
-def list_with_collections(folders: Sequence[Path]) -> tuple[Listing, Collected]:
+def list_with_collections(folders: Sequence[Path], lister: Lister | None = None) -> tuple[Listing, Collected]:
     """A document whose name is taken elsewhere has its collection's in front, as in `@python/index.html`."""
     try:
         collections = {folder: load(folder) for folder in folders if is_collection(folder)}
     except StoreError as error:
         raise ToolFailure("STORE_UNAVAILABLE", str(error)) from error
-    listing, collected = list_notes([folder for folder in folders if folder not in collections]), Collected()
+    own = [folder for folder in folders if folder not in collections]
+    listing, collected = (lister.list_notes(own) if lister else list_notes(own)).copy(), Collected()
     if not collections:
         return listing, collected
+    listing = replace(listing, files=list(listing.files))
     uses = Counter([file.name for file in listing.files])
     uses.update(entry.name for collection in collections.values() for entry in collection.entries)
     for folder, collection in collections.items():

@@ -1,4 +1,4 @@
-"""Makes the embeddings of an index's passages, and lines them up with it in one mapped matrix."""
+"""Makes the embeddings of an index's passages, and lines them up with it in one matrix."""
 
 import logging
 import os
@@ -18,13 +18,19 @@ from footnoted_tools.errors import StoreError
 from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.local_models.minilm import MiniLm
 from footnoted_tools.local_models.runtime import Array, give_way, models_are_wanted
-from footnoted_tools.notes.index import Abandoned, NotesIndex, Ranker
+from footnoted_tools.notes.index import Abandoned, NotesIndex
+from footnoted_tools.notes.ranker import Ranker
 from footnoted_tools.notes.vector_store import RECORD, VERSION, VectorStore, packed
+from footnoted_tools.ranking.bm25 import GONE
 
 Embed = Callable[[list[str]], list[Array]]
+_Work = tuple[NotesIndex, Ranker, Array]
 # With more missing, search is by words alone: the passages that have a vector would crowd out the others.
 _MOST_MISSING = 0.1
 _LOOKUP = 900
+_SAMPLE = 200
+# Records are copied many times as fast without their fields.
+_ROW = np.dtype(f"V{RECORD.itemsize}")
 # About half a second of work, which is all that an interruption loses.
 _BATCH = 16
 logger = logging.getLogger(__name__)
@@ -34,10 +40,10 @@ _RETRY_SECONDS = 60
 _NICENESS = 10
 
 
-def unembedded(ranker: Ranker, store: VectorStore) -> list[int]:
+def unembedded(ranker: Ranker, store: VectorStore, among: Array | None = None) -> list[int]:
     """The positions of the passages that have no vector."""
-    everything = np.arange(len(ranker.keys))
-    return [position for found in _lookups(ranker, everything, store) for position, record in found if not record]
+    among = np.arange(len(ranker)) if among is None else among
+    return [position for found in _lookups(ranker, among, store) for position, record in found if not record]
 
 
 def embed_passages(
@@ -50,69 +56,82 @@ def embed_passages(
         wanted = {bytes(ranker.keys[position]): position for position in batch}
         for key in store.get(list(wanted)):
             del wanted[key]
-        found = index.passages([ranker.passage_ids[position] for position in wanted.values()])
+        found = index.passages(ranker, list(wanted.values()))
         texts = {key: passage.in_context for key, passage in zip(wanted, found, strict=True) if passage}
         store.put(dict(zip(texts, map(packed, embed(list(texts.values()))), strict=True)))
         yield start + len(batch)
 
 
 class VectorMatrix:
-    """The vector of each passage of one ranker. It is saved beside the index, so a later process only maps it."""
+    """The vector of each passage of one ranker. It is saved beside the index, so a later process only reads it.
+
+    The file is in the order of the ranker's saved counts, and so outlasts an edit as they do.
+    """
 
     def __init__(self, folder: Path | None, ranker: Ranker, store: VectorStore) -> None:
         self.ranker = ranker
         self._folder, self._store = folder, store
-        self._name = f"vectors-{VERSION}-{ranker.fingerprint}"
+        self._name = f"vectors-{VERSION}-{ranker.saved.name}"
         self._seen: tuple[int, int] | None = None
         self.records = self._load()
         """None until nearly every passage has a vector."""
-        self._missing = np.arange(len(ranker.keys)) if self.records is None else _gaps(self.records)
+        self.missing = np.arange(len(ranker)) if self.records is None else _gaps(self.records)
+        self._file_has_gaps = bool(np.isin(self.missing, ranker.saved_positions).any())
 
     @property
     def is_complete(self) -> bool:
-        return not len(self._missing)
+        return not len(self.missing)
 
     def catch_up(self) -> None:
         """Take in the vectors that were stored since the last call."""
         if self.is_complete or (stamp := self._store.stamp()) == self._seen:
             return
         is_new = self.records is None
+        # A sample soon shows that far too few are there, as is so for hours after the first search of a large folder.
+        sample = self.missing[:: len(self.missing) // _SAMPLE + 1]
+        if is_new and len(unembedded(self.ranker, self._store, sample)) > 3 * _MOST_MISSING * len(sample):
+            self._seen = stamp
+            return
         # Memory is taken only as rows are written.
         records = np.zeros(len(self.ranker.keys), RECORD) if self.records is None else self.records
         rows, absent = records.view(np.uint8).reshape(len(records), -1), 0
         # Vectors are made from the front, so a look from the back soon knows that too few are there.
-        for found in _lookups(self.ranker, self._missing[::-1], self._store):
+        for found in _lookups(self.ranker, self.missing[::-1], self._store):
             present = {position: record for position, record in found if record}
             rows[list(present)] = np.frombuffer(b"".join(present.values()), np.uint8).reshape(-1, RECORD.itemsize)
             absent += len(found) - len(present)
             if absent > _MOST_MISSING * len(records):
                 break
         else:
-            self.records, self._missing = records, _gaps(records)
-            if is_new or self.is_complete:
+            self.records, self.missing = records, _gaps(records)
+            if is_new or (self.is_complete and self._file_has_gaps):
                 self._save(records)
         self._seen = stamp
 
     def _load(self) -> Array | None:
+        """Read and not mapped, since Windows could then neither replace nor remove it."""
+        positions = self.ranker.saved_positions
         for path in self._folder.glob(f"{self._name}-*") if self._folder else ():
-            try:
-                # Copy on write: vectors that come later are filled in, and the file stays as it is.
-                records = np.asarray(np.memmap(path, RECORD, "c", shape=len(self.ranker.keys)))
-                if path.name == self._file_name(records):
-                    return records
-            except (OSError, ValueError):
-                logger.info("%s is damaged, and is made again", path, exc_info=True)
+            with suppress(OSError):
+                saved = np.fromfile(path, _ROW)
+                if len(saved) == len(positions) and path.name == self._file_name(saved):
+                    # What is gone lands in a spare last row.
+                    records = np.zeros(len(self.ranker) + 1, _ROW)
+                    records[positions] = saved
+                    return records[:GONE].view(RECORD)
+            logger.info("%s is damaged, and is made again", path)
         return None
 
     def _save(self, records: Array) -> None:
-        """Only spares memory, and the next process the work."""
+        """Only spares the next process the work."""
         if self._folder is None:
             return
-        target = self._folder / self._file_name(records)
+        saved = records.view(_ROW)[positions := self.ranker.saved_positions]
+        saved.view(RECORD)["scale"][positions == GONE] = 0
+        target = self._folder / self._file_name(saved)
         with suppress(OSError), tempfile.TemporaryDirectory(dir=self._folder) as scratch:
-            records.tofile(Path(scratch, "vectors"))
+            saved.tofile(Path(scratch, "vectors"))
             Path(scratch, "vectors").replace(target)
-            self.records = np.asarray(np.memmap(target, RECORD, "c"))
             for outdated in set(self._folder.glob("vectors-*")) - {target}:
                 outdated.unlink()
 
@@ -140,19 +159,19 @@ class BackgroundEmbedder:
         """Why the last attempt stopped short."""
         self._embedder, self._store, self._closing = embedder, store, closing
         self._lock = threading.Lock()
-        self._wanted: tuple[NotesIndex, Ranker] | None = None
+        self._wanted: _Work | None = None
         self._rests_until = 0.0
 
-    def follow(self, index: NotesIndex, ranker: Ranker) -> bool:
-        """Embed what this ranker lacks, in place of any earlier one. Returns whether that is under way."""
+    def follow(self, index: NotesIndex, matrix: VectorMatrix) -> bool:
+        """Embed what this matrix lacks, in place of any earlier one. Returns whether that is under way."""
         with self._lock:
             if self._wanted is None:
                 if time.monotonic() < self._rests_until or self._embedder.is_unavailable:
                     return False
                 # A daemon, since the process must be free to end.
                 threading.Thread(target=self._run, name="embedding", daemon=True).start()
-            if self._wanted is None or self._wanted[1] is not ranker:
-                self._wanted = (index, ranker)
+            if self._wanted is None or self._wanted[1] is not matrix.ranker:
+                self._wanted = (index, matrix.ranker, matrix.missing)
             return True
 
     def _run(self) -> None:
@@ -171,7 +190,7 @@ class BackgroundEmbedder:
                 done = self._wanted
             problem = self._attempt(done)
 
-    def _attempt(self, wanted: tuple[NotesIndex, Ranker]) -> str | None:
+    def _attempt(self, wanted: _Work) -> str | None:
         try:
             self._embed(wanted)
         except Abandoned:
@@ -185,10 +204,10 @@ class BackgroundEmbedder:
             return "Making the embeddings failed. To see why, run: research index DIR"
         return None
 
-    def _embed(self, wanted: tuple[NotesIndex, Ranker]) -> None:
+    def _embed(self, wanted: _Work) -> None:
         if (model := self._embedder.wait(logger.info)) is None:
             return
-        index, ranker = wanted
+        index, ranker, missing = wanted
 
         def pause(seconds: float) -> None:
             if self._closing.wait(seconds) or self._wanted is not wanted:
@@ -201,7 +220,7 @@ class BackgroundEmbedder:
             return model.embed(text)
 
         def embed_all() -> None:
-            positions = unembedded(ranker, self._store)
+            positions = unembedded(ranker, self._store, missing)
             for _ in embed_passages(index, ranker, positions, self._store, lambda texts: list(map(embed, texts))):
                 pause(0)
 

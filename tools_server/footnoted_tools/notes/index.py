@@ -1,70 +1,61 @@
-"""The index of a set of notes folders: texts and passages in SQLite, and BM25 arrays beside them.
+"""The index of a set of notes folders: texts and passages in SQLite, and the counts of their terms beside them.
 
 It is derived from the files alone, so a damaged one is thrown away and a new format gets a new folder. Another process
 may do that, or prune it, at any moment.
 """
 
-import hashlib
 import json
-import logging
 import os
 import secrets
 import shutil
 import sqlite3
-import tempfile
 import threading
 import time
 import weakref
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from footnoted_tools.local_models.runtime import Array
-from footnoted_tools.notes.folders import NoteFile
-from footnoted_tools.notes.reader import BackgroundReader, Outcome
-from footnoted_tools.ranking.by_words import WordRanker, date_terms, name_terms, passage_terms, shared_terms
-from footnoted_tools.ranking.reranker import heading_lines
+from footnoted_tools.notes.bulk import Outcome
+from footnoted_tools.notes.folders import PASSED_OVER_FOR_GOOD, NoteFile
+from footnoted_tools.notes.ranker import Counts, Ranker, TermsRow
+from footnoted_tools.notes.reader import BackgroundReader
+from footnoted_tools.notes.rows import KEY_BYTES, Rows, in_context, rows_of
 from footnoted_tools.reading import ocr
-from footnoted_tools.reading.files import read_note
-from footnoted_tools.store import migrate, open_database, text_hash
-from footnoted_tools.text.passages import split_passages
+from footnoted_tools.store import migrate, open_database
 from footnoted_tools.text.places import Place, place_at
-from footnoted_tools.text.properties import with_aliases
 
 # Raise this with any change to reading, passages or terms.
-FORMAT_VERSION = 8
+FORMAT_VERSION = 9
 _SCHEMA = (
-    """CREATE TABLE notes (path BLOB PRIMARY KEY, stamp TEXT, sha256 TEXT, title TEXT, about TEXT, chars INTEGER,
-        text BLOB, name_terms TEXT)""",
+    # A note that changes gets a new id. Every search reads this table, so what is large lies in the others.
+    """CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE, stamp TEXT, title TEXT,
+        chars INTEGER)""",
+    "CREATE TABLE texts (id INTEGER PRIMARY KEY, sha256 TEXT, about TEXT, text BLOB, passages TEXT)",
+    "CREATE TABLE terms (id INTEGER PRIMARY KEY, name TEXT, passages TEXT, keys BLOB)",
+    """CREATE TRIGGER forget AFTER DELETE ON notes
+        BEGIN DELETE FROM texts WHERE id = old.id; DELETE FROM terms WHERE id = old.id; END""",
+    "CREATE TABLE lacking_ocr (id INTEGER PRIMARY KEY)",
     "CREATE TABLE failures (path BLOB PRIMARY KEY, stamp TEXT, reason TEXT, seconds REAL, tried_at REAL)",
-    """CREATE TABLE passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, start INTEGER, end INTEGER,
-        line INTEGER, section TEXT, context TEXT, key BLOB, terms TEXT)""",
-    "CREATE INDEX passages_by_note ON passages (path)",
-    # A database that is made again hands out the same passage ids, so it needs a name of its own.
+    # A database that is made again hands out the same ids, so it needs a name of its own.
     "CREATE TABLE identity AS SELECT hex(randomblob(8)) AS name",
 )
 # Committed in batches, so that a run that is cut short keeps its progress and other processes get their turn.
-_BATCH = 100
 _BATCH_SECONDS = 1.0
-_ABOUT = "origin publisher author language published modified page_starts ocr_pages limitations".split()
 # A search spends about this long on files that failed before. One that was slow to fail is not waited for.
 _RETRY_SECONDS = 2.0
 _SLOW_SECONDS = 5.0
 # Within one process, a failure is left alone for this many times as long as it took.
 _REST = 20
 _INSTANT_SECONDS = 0.1
-# The models read less than this of a passage.
-_READ_CHARS = 2000
-_KEY_BYTES = 16
-_CHECKSUM = "checksum"
-_Rows = tuple[tuple[object, ...], list[tuple[object, ...]]]
-logger = logging.getLogger(__name__)
+_State = tuple[str, int, int]
+"""The database's name, how many notes it has, and their highest id. Ids are never reused, so any change shows."""
 
 
 class Abandoned(Exception):
@@ -108,17 +99,7 @@ class StoredPassage:
 
     @property
     def in_context(self) -> str:
-        return _in_context(self.context, self.note.text, self.start, self.end)
-
-
-@dataclass(frozen=True)
-class Ranker:
-    words: WordRanker
-    passage_ids: Sequence[int]
-    """The passage at each position of `words`."""
-    keys: Array
-    """For each position, the hash of what the embedder reads."""
-    fingerprint: str
+        return in_context(self.context, self.note.text, self.start, self.end)
 
 
 class NotesIndex:
@@ -132,110 +113,152 @@ class NotesIndex:
             migrate(self._memory, [_SCHEMA])
             weakref.finalize(self, self._memory.close)
         self._ranker: Ranker | None = None
-        self._reader = BackgroundReader(_rows)
+        self._ranked: _State | None = None
+        self._stamps: dict[str, str] = {}
+        """Of the indexed notes, by path."""
+        self._stamped: _State = ("", 0, 0)
+        self._reader = BackgroundReader(rows_of)
         self._may_lack_ocr = ocr.is_installed()
         """Some notes may have been read before the extra was installed."""
         self._rests_until: dict[NoteFile, float] = {}
 
-    def update(self, files: Sequence[NoteFile], closing: threading.Event) -> dict[str, str | None]:
+    def update(self, files: Sequence[NoteFile], closed: threading.Event) -> dict[str, str | None]:
         """Follow changed files. Returns the names that are missing: why each failed, or None if it is being read."""
         self._identity = None
-        stored, failed = self._state(files)
+        changed, failed = self._compare(files)
         if self.folder:
             # Pruning goes by this time.
             with suppress(OSError):
                 os.utime(self.folder)
         # Small files first, so that a run that is cut short has the most to show.
-        changed = sorted((file for file in files if file not in stored), key=lambda file: file.size)
-        current = set(files)
-        self._store(self._reader.outcomes(file for file in changed if file not in failed), current, closing)
-        due = [file for file in failed if self._rests_until.get(file, 0) <= time.monotonic()]
+        changed.sort(key=lambda file: file.size)
+        wanted = set(changed)
+        self._store(self._reader.outcomes(file for file in changed if file not in failed), wanted, closed)
+        due = [
+            file
+            for file, (reason, _) in failed.items()
+            if reason not in PASSED_OVER_FOR_GOOD and self._rests_until.get(file, 0) <= time.monotonic()
+        ]
         quick = [file for file in due if failed[file][1] < _SLOW_SECONDS]
-        self._store(self._reader.outcomes(quick, until=time.monotonic() + _RETRY_SECONDS), current, closing)
+        self._store(self._reader.outcomes(quick, until=time.monotonic() + _RETRY_SECONDS), wanted, closed)
         if changed:
-            stored, failed_now = self._state(files)
+            changed, failed_now = self._compare(files)
             slow = [file for file in due if failed[file][1] >= _SLOW_SECONDS and file in failed_now]
             if slow and self._reader.is_idle and self._rests_until.get(slow[0], 0) <= time.monotonic():
                 self._reader.start(slow[0])
             failed = failed_now
-        return {file.name: failed[file][0] if file in failed else None for file in changed if file not in stored}
+        return {file.name: failed[file][0] if file in failed else None for file in changed if file in wanted}
 
-    def _state(self, files: Sequence[NoteFile]) -> tuple[set[NoteFile], dict[NoteFile, tuple[str, float]]]:
-        """Forgets what has changed or gone. Returns what is indexed, and the failures, the longest untried first."""
-        current = {(os.fsencode(file.path), file.stamp): file for file in files}
+    def _compare(self, files: Sequence[NoteFile]) -> tuple[list[NoteFile], dict[NoteFile, tuple[str, float]]]:
+        """Forgets what has changed or gone. Returns what is not indexed, and the failures, the oldest first."""
         with self._open() as database:
             if self._may_lack_ocr:
-                for (path,) in database.execute(
-                    "SELECT path FROM notes WHERE instr(about, ?)", [ocr.HOW_TO_GET]
-                ).fetchall():
-                    _forget(database, path)
+                for (id,) in database.execute("SELECT id FROM lacking_ocr").fetchall():
+                    database.execute("DELETE FROM notes WHERE id = ?", (id,))
+                    database.execute("DELETE FROM lacking_ocr WHERE id = ?", (id,))
+                database.commit()
                 self._may_lack_ocr = False
-            notes = database.execute("SELECT path, stamp FROM notes").fetchall()
+            stamps = self._current_stamps(database)
+            changed = [file for file in files if stamps.get(file.path) != file.stamp]
+            if len(stamps) != len(files) - len(changed):
+                for path in stamps.keys() - {file.path for file in files} | stamps.keys() & {
+                    one.path for one in changed
+                }:
+                    database.execute("DELETE FROM notes WHERE path = ? AND stamp = ?", _key(path, stamps.pop(path)))
+            by_key, failed = {_key(file.path, file.stamp): file for file in changed}, {}
             query = "SELECT path, stamp, reason, seconds FROM failures ORDER BY tried_at"
-            failures = {(path, stamp): (reason, took) for path, stamp, reason, took in database.execute(query)}
-            for path, _ in {*notes, *failures} - current.keys():
-                _forget(database, path)
-        failed = {current[key]: failure for key, failure in failures.items() if key in current}
-        return {current[key] for key in notes if key in current}, failed
+            for path, stamp, reason, seconds in database.execute(query).fetchall():
+                if file := by_key.get((path, stamp)):
+                    failed[file] = (reason, seconds)
+                else:
+                    database.execute("DELETE FROM failures WHERE path = ?", (path,))
+        return changed, failed
 
-    def _store(self, outcomes: Iterable[Outcome[_Rows]], current: set[NoteFile], closing: threading.Event) -> None:
-        batch: list[Outcome[_Rows]] = []
+    def _current_stamps(self, database: sqlite3.Connection) -> dict[str, str]:
+        """Only the notes that came since the last call are read, unless another process has removed some."""
+        with _snapshot(database) as state:
+            for after in (self._stamped[2] if self._stamped[0] == state[0] else 0, 0):
+                rows = database.execute("SELECT path, stamp FROM notes WHERE id > ?", (after,))
+                self._stamps = self._stamps if after else {}
+                self._stamps.update((os.fsdecode(path), stamp) for path, stamp in rows)
+                if len(self._stamps) == state[1]:
+                    break
+            self._stamped = state
+        return self._stamps
+
+    def _store(self, outcomes: Generator[Outcome[Rows]], wanted: set[NoteFile], closed: threading.Event) -> None:
+        batch: list[Outcome[Rows]] = []
         committed_at = time.monotonic()
-        for outcome in outcomes:
-            if closing.is_set():
-                raise Abandoned
-            if outcome.file in current:
-                batch.append(outcome)
-            if outcome.result is None and outcome.seconds > _INSTANT_SECONDS:
-                self._rests_until[outcome.file] = time.monotonic() + _REST * outcome.seconds
-            if len(batch) >= _BATCH or time.monotonic() > committed_at + _BATCH_SECONDS:
-                self._commit(batch)
-                batch, committed_at = [], time.monotonic()
+        with closing(outcomes):
+            for outcome in outcomes:
+                if closed.is_set():
+                    raise Abandoned
+                if outcome.file in wanted:
+                    batch.append(outcome)
+                if outcome.result is None and outcome.seconds > _INSTANT_SECONDS:
+                    self._rests_until[outcome.file] = time.monotonic() + _REST * outcome.seconds
+                if time.monotonic() > committed_at + _BATCH_SECONDS:
+                    self._commit(batch)
+                    batch, committed_at = [], time.monotonic()
         if batch:
             self._commit(batch)
 
-    def _commit(self, batch: Sequence[Outcome[_Rows]]) -> None:
+    def _commit(self, batch: Sequence[Outcome[Rows]]) -> None:
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
-            for outcome in batch:
-                key = (os.fsencode(outcome.file.path), outcome.file.stamp)
-                # Another run may have indexed it meanwhile, and be searching by the ids that it gave out.
-                if database.execute("SELECT 1 FROM notes WHERE path = ? AND stamp = ?", key).fetchone():
+            for file, rows, reason, seconds in batch:
+                path, stamp = _key(file.path, file.stamp)
+                # Another run may have indexed it meanwhile, and be searching by the id that it gave out.
+                if stored := database.execute("SELECT stamp FROM notes WHERE path = ?", (path,)).fetchone():
+                    if stored[0] == stamp:
+                        continue
+                    database.execute("DELETE FROM notes WHERE path = ?", (path,))
+                if rows is None:
+                    failure = (path, stamp, reason, seconds, time.time())
+                    database.execute("INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?, ?)", failure)
                     continue
-                _forget(database, key[0])
-                if outcome.result is None:
-                    failure = (*key, outcome.reason, outcome.seconds, time.time())
-                    database.execute("INSERT INTO failures VALUES (?, ?, ?, ?, ?)", failure)
-                else:
-                    database.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", outcome.result[0])
-                    database.executemany(
-                        "INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", outcome.result[1]
-                    )
+                id = database.execute(
+                    "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?)", (path, stamp, *rows.notes)
+                ).lastrowid
+                database.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (id, *rows.texts))
+                database.execute("INSERT INTO terms VALUES (?, ?, ?, ?)", (id, *rows.terms))
+                if ocr.HOW_TO_GET in rows.texts[1]:
+                    database.execute("INSERT INTO lacking_ocr VALUES (?)", (id,))
 
     def ranker(self) -> Ranker:
-        """bm25s cannot be updated in place, so it is rebuilt from the stored terms when any passage has changed."""
-        with self._open() as database:
-            # One snapshot for the fingerprint and the terms. Ids are never reused, so any change shows in it.
-            database.execute("BEGIN")
-            query = "SELECT (SELECT name FROM identity), count(*), max(id) FROM passages"
-            fingerprint = "{}-{}-{}".format(*database.execute(query).fetchone())
-            if self._ranker is None or self._ranker.fingerprint != fingerprint:
-                self._ranker = self._load(fingerprint) or self._build(database, fingerprint)
+        with self._open() as database, _snapshot(database) as state:
+            if self._ranker is not None and self._ranked == state:
+                return self._ranker
+            # In the order of the files, so that ties do not depend on which was edited last.
+            notes = np.fromiter(chain.from_iterable(database.execute("SELECT id FROM notes ORDER BY path")), np.int64)
+            saved = self._ranker.saved if self._ranker is not None else None
+            if self.folder and (saved is None or saved.is_outdated(state[0], notes)):
+                saved = Counts.load(self.folder)
+            if saved and saved.is_outdated(state[0], notes):
+                saved = None
+            rows = _terms(database, (notes[~np.isin(notes, saved.notes)] if saved else np.sort(notes)).tolist())
+        if saved is None:
+            saved, rows = Counts.of(rows, state[0]), []
+            if self.folder:
+                saved.save(self.folder)
+        self._ranker, self._ranked = Ranker(saved, Counts.of(rows, state[0]), notes), state
         return self._ranker
 
-    def passages(self, ids: Sequence[int]) -> list[StoredPassage | None]:
+    def passages(self, ranker: Ranker, positions: Sequence[int]) -> list[StoredPassage | None]:
         """None for one that another process has replaced since."""
-        query = "SELECT path, start, end, line, section, context FROM passages WHERE id = ?"
+        ids = [ranker.passage_id(position) for position in positions]
         with self._open() as database:
-            # One snapshot, or the offsets could be those of an earlier text.
-            database.execute("BEGIN")
-            rows = [database.execute(query, (passage_id,)).fetchone() for passage_id in ids]
-            notes = {path: _note(database, path) for path in {row[0] for row in rows if row}}
-        return [StoredPassage(note, *row[1:]) if row and (note := notes[row[0]]) else None for row in rows]
+            notes = {id: _note(database, "id", id) for id in {id for id, _ in ids}}
+        return [StoredPassage(found[0], *found[1][number]) if (found := notes[id]) else None for id, number in ids]
 
     def note(self, path: str) -> StoredNote | None:
         with self._open() as database:
-            return _note(database, os.fsencode(path))
+            found = _note(database, "path", os.fsencode(path))
+        return found[0] if found else None
+
+    def titles(self) -> list[str]:
+        with self._open() as database:
+            return list(chain.from_iterable(database.execute("SELECT title FROM notes")))
 
     def titles_and_sizes(self) -> dict[str, tuple[str, int]]:
         with self._open() as database:
@@ -244,9 +267,9 @@ class NotesIndex:
 
     def published_by(self, publisher: str) -> set[str]:
         """The paths of its notes."""
+        query = "SELECT path FROM texts JOIN notes USING (id) WHERE json_extract(about, '$.publisher') = ?"
         with self._open() as database:
-            rows = database.execute("SELECT path FROM notes WHERE json_extract(about, '$.publisher') = ?", (publisher,))
-            return {os.fsdecode(path) for (path,) in rows}
+            return {os.fsdecode(path) for (path,) in database.execute(query, (publisher,))}
 
     def require_known(self) -> None:
         """Raises `NewerFormat` for one that must be left alone."""
@@ -256,13 +279,18 @@ class NotesIndex:
     def keys(self) -> set[bytes]:
         """Those of its passages' embeddings."""
         with self._open() as database:
-            return {row[0] for row in database.execute("SELECT key FROM passages")}
+            keys = b"".join(row[0] for row in database.execute("SELECT keys FROM terms"))
+        return {keys[start : start + KEY_BYTES] for start in range(0, len(keys), KEY_BYTES)}
 
     def discard(self) -> None:
         self._ranker = None
         if self.folder:
-            with suppress(OSError):
+            try:
                 remove_index(self.folder)
+            except OSError:
+                # Windows moves no folder in which a file is open, as the lock of a server that is embedding.
+                with suppress(OSError):
+                    (self.folder / "notes.db").unlink()
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
@@ -278,46 +306,6 @@ class NotesIndex:
             self._identity = identity
             yield database
 
-    def _load(self, fingerprint: str) -> Ranker | None:
-        if self.folder is None:
-            return None
-        saved = self.folder / f"bm25-{fingerprint}"
-        try:
-            if (saved / _CHECKSUM).read_text() != _checksum(saved):
-                return None
-            keys = np.load(saved / "keys.npy", mmap_mode="r")
-            return Ranker(WordRanker.load(saved), np.load(saved / "passage_ids.npy").tolist(), keys, fingerprint)
-        except Exception:
-            if saved.exists():
-                logger.info("The saved ranker in %s is damaged, and is built again", saved, exc_info=True)
-            return None
-
-    def _build(self, database: sqlite3.Connection, fingerprint: str) -> Ranker:
-        # In the order of the files, so that ties do not depend on which was edited last.
-        rows = database.execute("SELECT id, key, terms, path FROM passages ORDER BY path, start").fetchall()
-        names = dict(database.execute("SELECT path, name_terms FROM notes"))
-        database.commit()
-        by_note = {path: [row[2] for row in own] for path, own in groupby(rows, key=lambda row: row[3])}
-        ranker = Ranker(
-            WordRanker.build([names[path].split() for path in by_note], [*by_note.values()]),
-            [row[0] for row in rows],
-            np.array([row[1] for row in rows], f"V{_KEY_BYTES}"),
-            fingerprint,
-        )
-        if self.folder is None:
-            return ranker
-        for outdated in self.folder.glob("bm25-*"):
-            shutil.rmtree(outdated, ignore_errors=True)
-        # Saving only spares the next process the work, and another process may have got there first.
-        with suppress(OSError), tempfile.TemporaryDirectory(dir=self.folder) as scratch:
-            saved = Path(scratch, "bm25")
-            ranker.words.save(saved)
-            np.save(saved / "passage_ids.npy", np.array(ranker.passage_ids, dtype=np.int64))
-            np.save(saved / "keys.npy", ranker.keys)
-            (saved / _CHECKSUM).write_text(_checksum(saved))
-            saved.rename(self.folder / f"bm25-{fingerprint}")
-        return ranker
-
 
 def remove_index(folder: Path) -> None:
     """Moved aside first, so that no other process finds half of it."""
@@ -327,48 +315,30 @@ def remove_index(folder: Path) -> None:
     shutil.rmtree(aside, ignore_errors=True)
 
 
-def _checksum(folder: Path) -> str:
-    """Arrays with zeros in their middle would load, and rank wrongly."""
-    checksum = 0
-    for path in sorted(path for path in folder.rglob("*") if path.is_file() and path.name != _CHECKSUM):
-        with path.open("rb") as file:
-            while chunk := file.read(2**20):
-                checksum = zlib.crc32(chunk, checksum)
-    return f"{checksum:08x}"
+@contextmanager
+def _snapshot(database: sqlite3.Connection) -> Iterator[_State]:
+    query = "SELECT name, (SELECT count(*) FROM notes), (SELECT coalesce(max(id), 0) FROM notes) FROM identity"
+    with database:
+        database.execute("BEGIN")
+        yield database.execute(query).fetchone()
 
 
-def _rows(file: NoteFile) -> _Rows:
-    document = read_note(file.path)
-    text, path = document.readable, os.fsencode(file.path)
-    title = document.title or Path(file.name).stem
-    about = json.dumps({name: getattr(document, name) for name in _ABOUT})
-    found_by = name_terms(title, file.name, document.publisher, text)
-    shared, heading = shared_terms(found_by, text), with_aliases(title, text)
-    passages: list[tuple[object, ...]] = []
-    for passage in split_passages(text):
-        start, end, section, header = passage.start, passage.end, passage.section, passage.header(text)
-        terms = " ".join(passage_terms(shared, section, text[start:end], header, document.origin))
-        context = heading_lines(heading, section, header)
-        read = _in_context(context, text, start, end).encode(errors="replace")
-        key = hashlib.sha256(read).digest()[:_KEY_BYTES]
-        passages.append((path, start, end, passage.line, section, context, key, terms))
-    packed, name = zlib.compress(text.encode(), 1), " ".join([*found_by, *date_terms(document.published)])
-    return (path, file.stamp, text_hash(text), title, about, len(text), packed, name), passages
+def _key(path: str, stamp: str) -> tuple[bytes, str]:
+    return os.fsencode(path), stamp
 
 
-def _in_context(context: str, text: str, start: int, end: int) -> str:
-    """What the embedder and the reranker read."""
-    return f"{context}\n{text[start : min(end, start + _READ_CHARS)]}"
+def _terms(database: sqlite3.Connection, ids: list[int]) -> list[TermsRow]:
+    query = "SELECT id, name, passages, keys FROM terms WHERE id IN (SELECT value FROM json_each(?))"
+    return database.execute(query, (json.dumps(ids),)).fetchall()
 
 
-def _note(database: sqlite3.Connection, path: bytes) -> StoredNote | None:
-    row = database.execute("SELECT stamp, sha256, title, about, text FROM notes WHERE path = ?", (path,)).fetchone()
-    if row is None:
+def _note(database: sqlite3.Connection, column: str, value: object) -> tuple[StoredNote, list[Any]] | None:
+    """With what is stored of each of its passages."""
+    query = (
+        f"SELECT path, stamp, sha256, title, about, text, passages FROM notes JOIN texts USING (id) WHERE {column} = ?"
+    )
+    if (row := database.execute(query, (value,)).fetchone()) is None:
         return None
-    stamp, sha256, title, about, packed = row
-    return StoredNote(os.fsdecode(path), stamp, sha256, title, json.loads(about), zlib.decompress(packed).decode())
-
-
-def _forget(database: sqlite3.Connection, path: bytes) -> None:
-    for table in ("notes", "passages", "failures"):
-        database.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+    path, stamp, sha256, title, about, packed, passages = row
+    text = zlib.decompress(packed).decode()
+    return StoredNote(os.fsdecode(path), stamp, sha256, title, json.loads(about), text), json.loads(passages)

@@ -17,11 +17,13 @@ from footnoted_tools.errors import StoreError, ToolFailure
 from footnoted_tools.local_models.loading import Progress
 from footnoted_tools.local_models.runtime import someone_waiting
 from footnoted_tools.notes.collected import Collected, Original, list_with_collections
-from footnoted_tools.notes.folders import Listing, stamp_of
-from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, Ranker, Replaced, StoredNote, StoredPassage
+from footnoted_tools.notes.folders import Lister, Listing, stamp_of
+from footnoted_tools.notes.index import FORMAT_VERSION, NotesIndex, Replaced, StoredNote, StoredPassage
+from footnoted_tools.notes.ranker import Ranker
 from footnoted_tools.notes.reader import reporting_to
 from footnoted_tools.notes.saving import save_note
 from footnoted_tools.notes.search import Searcher, SearchModels
+from footnoted_tools.notes.watching import Watcher
 from footnoted_tools.ranking.by_words import search_terms
 from footnoted_tools.reading.assistant_notes import BY_ASSISTANT
 from footnoted_tools.reading.own_output import OWN_AUTHOR
@@ -45,7 +47,7 @@ def index_folder(folders: Sequence[Path], home: Path) -> Path:
 
 class Library:
     def __init__(self, folders: Sequence[Path], home: Path, models: SearchModels, *, long_lived: bool = False) -> None:
-        """A `long_lived` library makes embeddings in the background, from its first search on."""
+        """A `long_lived` library watches its folders, and makes embeddings in the background."""
         self.files_read: tuple[int, int] | None = None
         """While the folders are being read: how many files are done, and how many there are."""
         self._folders = folders
@@ -56,6 +58,8 @@ class Library:
         self._closing = threading.Event()
         self._listing, self._collected = Listing(), Collected()
         self._listed_at = _EVER
+        self._is_long_lived = long_lived
+        self._lister: Lister | None = None
         self._title_uses: Counter[str] | None = None
         self._searcher = Searcher(models, home, self._closing, in_background=long_lived)
 
@@ -81,10 +85,10 @@ class Library:
         enabled = self._models.embedder.enabled
         try:
             made = self._searcher.embed_all(self._index, ranker, progress, embedded) if enabled else None
-            notes = len(self._index.titles_and_sizes())
+            notes = len(self._index.titles())
         except Replaced as error:
             raise StoreError("The index was pruned meanwhile. Run the same command again, to go on.") from error
-        return Indexed(notes=notes, passages=len(ranker.passage_ids), embedded=made, **self._report())
+        return Indexed(notes=notes, passages=len(ranker), embedded=made, **self._report())
 
     async def list(self, start: int, count: int) -> DocList:
         return await self._run(lambda asked_at: self._list(start, count, asked_at))
@@ -105,6 +109,7 @@ class Library:
 
     def close(self) -> None:
         self._closing.set()
+        self._lister = None
 
     def _required_folders(self) -> Sequence[Path]:
         if not self._folders:
@@ -137,7 +142,9 @@ class Library:
         # Calls that arrive together share one look at the folders.
         if self._listed_at <= asked_at:
             started = time.monotonic()
-            listing, collected = list_with_collections(self._folders)
+            if self._is_long_lived and self._lister is None:
+                self._lister = Lister(Watcher())
+            listing, collected = list_with_collections(self._folders, self._lister)
             for name, reason in self._update_index(listing).items():
                 listing.leave_out(name, reason or _STILL_READING)
             # Calls that queued behind a slow file have waited for it already.
@@ -187,7 +194,7 @@ class Library:
             limitations=ranking.limitations,
             indexing=ranking.is_embedding or self._is_reading(),
             still_reading=self._is_reading(),
-            passage_count=len(ranker.passage_ids),
+            passage_count=len(ranker),
             term_counts={term: ranker.words.passages.holding(term) for term in search_terms(query)},
             **self._report(),
         )
@@ -213,6 +220,10 @@ class Library:
         if note is None or not _is_current(note):
             self._refresh(asked_at)
             note = self._stored(name)
+        if self._lister and note is not None and not _is_current(note):
+            self._lister.forget()
+            self._refresh(time.monotonic())
+            note = self._stored(name)
         if note is not None:
             return replace(note, title=self._title(note.title, name))
         if reason := self._listing.skipped.get(name):
@@ -224,14 +235,14 @@ class Library:
     def _title(self, title: str, name: str) -> str:
         """A title that several notes share, as filled-in copies of one form do, gains the file's name."""
         if self._title_uses is None:
-            self._title_uses = Counter(title.casefold() for title, _ in self._index.titles_and_sizes().values())
+            self._title_uses = Counter(map(str.casefold, self._index.titles()))
         if self._title_uses[title.casefold()] < 2:
             return title
         return name if title == Path(name).stem else f"{title} ({name})"
 
     def _stored(self, name: str) -> StoredNote | None:
         # A name is only ever looked up in the listing, never joined to a path.
-        return self._index.note(path) if (path := self._listing.paths.get(name)) else None
+        return self._index.note(path) if (path := self._listing.path_of(name)) else None
 
     def _report(self) -> dict[str, Any]:
         skipped = sorted(self._listing.skipped.items())

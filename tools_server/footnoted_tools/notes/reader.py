@@ -4,19 +4,20 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from math import inf
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
 from footnoted_tools.errors import ToolFailure
+from footnoted_tools.notes.bulk import CORES, Outcome, read_in_bulk
 from footnoted_tools.notes.folders import NoteFile
 
 T = TypeVar("T")
 PATIENCE_SECONDS = 15.0
-_THREADS = 4
+_THREADS = min(max(4, CORES), 12)
 logger = logging.getLogger(__name__)
 _listener: ContextVar[Callable[[int], None] | None] = ContextVar("listener", default=None)
 
@@ -31,12 +32,9 @@ def reporting_to(listener: Callable[[int], None]) -> Iterator[None]:
         _listener.reset(token)
 
 
-@dataclass(frozen=True)
-class Outcome(Generic[T]):
-    file: NoteFile
-    result: T | None
-    reason: str
-    seconds: float
+def _tell(awaited: int) -> None:
+    if awaited and (listener := _listener.get()):
+        listener(awaited)
 
 
 class BackgroundReader(Generic[T]):
@@ -45,16 +43,21 @@ class BackgroundReader(Generic[T]):
         self._running: set[NoteFile] = set()
         self._finished: SimpleQueue[Outcome[T]] = SimpleQueue()
 
-    def outcomes(self, files: Iterable[NoteFile], until: float = float("inf")) -> Iterator[Outcome[T]]:
+    def outcomes(self, files: Iterable[NoteFile], until: float = inf) -> Generator[Outcome[T]]:
         """Stops early when nothing has finished for a while. What is under way goes on, and a later call yields it.
 
         No file is started after `until`.
         """
         waiting = deque(files)
         awaited = set(waiting)
+        if until == inf:
+            for outcome in read_in_bulk(self._read, [file for file in waiting if file not in self._running]):
+                _tell(len(awaited))
+                awaited.discard(outcome.file)
+                yield outcome
+            waiting = deque(filter(awaited.__contains__, waiting))
         while awaited or not self._finished.empty():
-            if awaited and (listener := _listener.get()):
-                listener(len(awaited))
+            _tell(len(awaited))
             while waiting and sum(file in awaited for file in self._running) < _THREADS:
                 file = waiting.popleft()
                 if time.monotonic() > until and file not in self._running:

@@ -13,7 +13,7 @@ from footnoted_tools.collection_store import is_collection
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.notes.folders import IgnoreRules, list_notes
 from footnoted_tools.reading.assistant_notes import marked
-from footnoted_tools.reading.files import extension_of
+from footnoted_tools.reading.files import extension_of, is_real_path
 
 _WRITTEN_TYPES = (".md", ".markdown", ".txt", ".rst")
 # Windows' rules hold everywhere, since notes are synchronised between machines.
@@ -40,6 +40,8 @@ def save_note(folders: Sequence[Path], name: str, text: str, *, overwrite: bool)
         return path, _write(path, marked(text.encode("utf-8", "replace")), name, overwrite=overwrite)
     except OSError as error:
         message = f"{name} was not saved: {error.strerror}. Check the notes folder's permissions and free space."
+        # Windows replaces no file that is open.
+        message += " Close any program that has the note open." * (os.name == "nt")
         raise ToolFailure("NOTE_NOT_SAVED", message) from error
 
 
@@ -64,7 +66,7 @@ def _new_path(folder: Path, name: str) -> Path:
     path, rules = folder, IgnoreRules.above(folder)
     for part in name.split("/"):
         rules, path = rules.entering(str(path)), path / part
-        if os.path.realpath(path) != str(path):
+        if not is_real_path(str(path)):
             raise ToolFailure("INVALID_ARGUMENT", "name: It goes through a link. Choose another name.")
         if rules.ignores(str(path), is_folder=path != folder / name):
             raise ToolFailure("INVALID_ARGUMENT", "name: Git ignores it, so no search would find it. Choose another.")

@@ -15,7 +15,8 @@ from footnoted_tools.local_models.loading import Loader, Progress
 from footnoted_tools.local_models.minilm import MiniLm
 from footnoted_tools.local_models.runtime import THREADS, Array
 from footnoted_tools.notes.embeddings import BackgroundEmbedder, VectorMatrix, embed_passages, unembedded
-from footnoted_tools.notes.index import NotesIndex, Ranker, StoredPassage
+from footnoted_tools.notes.index import NotesIndex, StoredPassage
+from footnoted_tools.notes.ranker import Ranker
 from footnoted_tools.notes.vector_store import VectorStore, similarities
 from footnoted_tools.ranking import hybrid
 from footnoted_tools.ranking.bm25 import best
@@ -54,13 +55,13 @@ class Searcher:
 
     def search(self, index: NotesIndex, ranker: Ranker, query: str, count: int, *, rerank: bool) -> Ranking:
         ranking, depth = Ranking(), max(count, hybrid.SHORT_LIST)
-        if not ranker.passage_ids:
+        if not len(ranker):
             return ranking
         passages: dict[int, StoredPassage | None] = {}
 
         def read(positions: Sequence[int]) -> dict[int, StoredPassage]:
             new = [position for position in positions if position not in passages]
-            passages.update(zip(new, index.passages([ranker.passage_ids[at] for at in new]), strict=True))
+            passages.update(zip(new, index.passages(ranker, new) if new else [], strict=True))
             return {position: passage for position in positions if (passage := passages[position])}
 
         lexical = ranker.words.scores(query)
@@ -116,7 +117,7 @@ class Searcher:
             ranking.limitations.append(_without("embeddings", str(error)))
             return None
         if self._background and not matrix.is_complete:
-            ranking.is_embedding = self._background.follow(index, ranker)
+            ranking.is_embedding = self._background.follow(index, matrix)
             problem = self._background.problem or self._models.embedder.problem
             if problem and not ranking.is_embedding:
                 ranking.limitations.append(f"No embeddings are being made. {problem}")

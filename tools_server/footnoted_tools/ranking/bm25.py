@@ -1,19 +1,25 @@
-"""BM25 over lists of terms, on bm25s."""
+"""Lucene's BM25 over lists of terms.
 
-import logging
+Counts are kept, and scored when they are asked for. bm25s keeps scores, so that one new document would change them all.
+"""
+
 import math
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, count, islice, takewhile
 from typing import Any
 
-import bm25s
 import numpy as np
-from bm25s.tokenization import Tokenized
 from numpy.typing import NDArray
 
-# bm25s sets its own logger to DEBUG, which would fill the log of any program that configures logging.
-logging.getLogger("bm25s").setLevel(logging.WARNING)
+Integers = NDArray[np.integer[Any]]
+GONE = -1
+"""The position of a row that no longer counts."""
+_LENGTH_WEIGHT = 0.7
+_ARRAYS = ("offsets", "rows", "counts", "lengths")
 
 
 def idf(holding: int, total: int) -> float:
@@ -28,33 +34,80 @@ def best(scores: NDArray[Any], count: int) -> list[int]:
     return [int(position) for position in kept[np.argsort(-scores[kept], kind="stable")[:count]]]
 
 
+@dataclass(frozen=True)
+class Postings:
+    """For each term, the rows that hold it and how often. A row is one list of terms."""
+
+    terms: list[str]
+    """Sorted."""
+    offsets: Integers
+    """Where each term's part of `rows` and `counts` starts."""
+    rows: Integers
+    counts: Integers
+    lengths: Integers
+    """Of each row."""
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[str]]) -> "Postings":
+        numbers, lengths = defaultdict[str, int](count().__next__), array("i")
+
+        def measured(row: Sequence[str]) -> Sequence[str]:
+            lengths.append(len(row))
+            return row
+
+        found = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(measured, rows))), np.int32)
+        terms, ranks = sorted(numbers), np.empty(len(numbers), np.int64)
+        ranks[[numbers[term] for term in terms]] = np.arange(len(terms)) << 32
+        # The term in the upper half and the row in the lower, so that one sort orders both.
+        pairs = ranks[found]
+        pairs |= np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+        pairs.sort()
+        starts = _run_starts(pairs)
+        counts, pairs = np.diff(starts, append=len(pairs)), pairs[starts]
+        offsets = np.searchsorted(pairs, np.arange(len(terms) + 1) << 32)
+        small = np.min_scalar_type(counts.max(initial=0))
+        return cls(terms, offsets, pairs.astype(np.int32), counts.astype(small), np.array(lengths))
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> "Postings":
+        terms = arrays[f"{prefix}terms"].tobytes().decode().split()
+        return cls(terms, *(arrays[prefix + name] for name in _ARRAYS))
+
+    def as_arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
+        terms = np.frombuffer(" ".join(self.terms).encode(), np.uint8)
+        return {f"{prefix}terms": terms} | {prefix + name: getattr(self, name) for name in _ARRAYS}
+
+    def holding(self, term: str) -> slice:
+        at = bisect_left(self.terms, term)
+        return slice(*self.offsets[at : at + 2]) if term and self.terms[at : at + 1] == [term] else slice(0)
+
+    def starting_with(self, prefix: str) -> Iterator[str]:
+        return takewhile(
+            lambda term: term.startswith(prefix), islice(self.terms, bisect_left(self.terms, prefix), None)
+        )
+
+
 class Bm25:
-    def __init__(self, retriever: Any) -> None:
-        self._retriever = retriever
+    def __init__(self, parts: Sequence[tuple[Postings, Integers]], size: int, saturation: float = 1.2) -> None:
+        """Each part has the position of each of its rows' documents. Neighbouring rows may make up one document."""
+        self._parts, self._size = parts, size
+        lengths = np.zeros(size)
+        for postings, positions in parts:
+            lengths += np.bincount(positions[kept := positions != GONE], postings.lengths[kept], size)
+        lengths = np.maximum(lengths, 1)
+        self._damping = saturation * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * lengths / (lengths.mean() if size else 1))
 
     @classmethod
-    def build(cls, documents: Iterable[Sequence[str]], saturation: float = 1.2) -> "Bm25":
-        retriever, numbers = bm25s.BM25(k1=saturation, b=0.7), dict[str, int]()
-        # Packed numbers take a fraction of the memory of lists. bm25s cannot index nothing, and no query holds a space.
-        packed = [array("i", [numbers.setdefault(term, len(numbers)) for term in one or " "]) for one in documents]
-        corpus = Tokenized(packed, numbers) if packed else [[" "]]
-        retriever.index(corpus, show_progress=False)
-        return cls(retriever)
-
-    @classmethod
-    def load(cls, folder: Path) -> "Bm25":
-        return cls(bm25s.BM25.load(folder, mmap=True, show_progress=False))
-
-    def save(self, folder: Path) -> None:
-        self._retriever.save(folder, show_progress=False)
+    def build(cls, documents: Iterable[Sequence[str]]) -> "Bm25":
+        postings = Postings.of(documents)
+        return cls([(postings, np.arange(len(postings.lengths)))], len(postings.lengths))
 
     def __len__(self) -> int:
-        return int(self._retriever.scores["num_docs"])
+        return self._size
 
-    @property
-    def vocabulary(self) -> Iterable[str]:
-        terms: Iterable[str] = self._retriever.vocab_dict
-        return terms
+    def starting_with(self, prefix: str) -> set[str]:
+        """Terms. Some may be held only by rows that are gone."""
+        return {term for postings, _ in self._parts for term in postings.starting_with(prefix)}
 
     def top(self, query: Sequence[str], count: int) -> list[tuple[int, float]]:
         """The positions and scores of the best documents that share a term with the query. Ties keep their order."""
@@ -63,17 +116,43 @@ class Bm25:
 
     def scores(self, query: Sequence[str]) -> NDArray[np.float32] | None:
         """For each document. None if none shares a term with the query."""
-        known = [term for term in query if self.holding(term)]
-        return self._retriever.get_scores(known) if known else None
+        total = np.zeros(self._size, np.float32)
+        for term in query:
+            positions, scores = self._scores_for(term)
+            total[positions] += scores
+        return total if total.any() else None
 
     def scores_by(self, query: Sequence[str], rarity: Callable[[str], float]) -> NDArray[np.float32] | None:
         """With each term's weight taken from a larger collection than this one."""
-        known = {term: rarity(term) / idf(count, len(self)) for term in query if (count := self.holding(term))}
-        each = [weight * self._retriever.get_scores([term]) for term, weight in known.items()]
-        return np.asarray(sum(each), np.float32) if each else None
+        total, is_known = np.zeros(self._size, np.float32), False
+        for term in dict.fromkeys(query):
+            positions, scores = self._scores_for(term)
+            if len(positions):
+                total[positions] += rarity(term) / idf(len(positions), self._size) * scores
+                is_known = True
+        return total if is_known else None
 
     def holding(self, term: str) -> int:
         """How many documents hold a term."""
-        column = self._retriever.vocab_dict.get(term) if term else None
-        offsets = self._retriever.scores["indptr"]
-        return 0 if column is None else int(offsets[column + 1] - offsets[column])
+        return len(self._counts(term)[0])
+
+    def _scores_for(self, term: str) -> tuple[Integers, NDArray[np.float32]]:
+        positions, counts = self._counts(term)
+        weight = np.float32(idf(len(positions), self._size))
+        return positions, (weight * (counts / (self._damping[positions] + counts))).astype(np.float32)
+
+    def _counts(self, term: str) -> tuple[Integers, Integers]:
+        """The documents that hold it, and how often."""
+        spans = [(postings, positions, postings.holding(term)) for postings, positions in self._parts]
+        found = np.concatenate([positions[postings.rows[span]] for postings, positions, span in spans])
+        counts = np.concatenate([postings.counts[span] for postings, _, span in spans])
+        starts = _run_starts(found)
+        if len(starts) < len(found):
+            found, counts = found[starts], np.add.reduceat(counts, starts, dtype=np.int64)
+        return found[kept := found != GONE], counts[kept]
+
+
+def _run_starts(values: Integers) -> Integers:
+    is_new = np.ones(len(values), bool)
+    is_new[1:] = values[1:] != values[:-1]
+    return np.flatnonzero(is_new)

@@ -8,13 +8,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import chain, pairwise
-from pathlib import Path
+from itertools import chain, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from footnoted_tools.ranking.bm25 import Bm25
+from footnoted_tools.ranking.bm25 import GONE, Bm25, Integers, Postings
 from footnoted_tools.text import properties
 from footnoted_tools.text.dates import MONTHS, years
 from footnoted_tools.text.names import identifiers, names
@@ -28,8 +27,8 @@ _TELLING_NAME = 1.5
 _DOCUMENT_SATURATION = 4.0
 _SHORTEST_RESPELT = 5
 _ALIKE = 0.82
+_MOST_ALIKE = 20
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d]{2})(?=\d)|(?<=\d{4})(?=[^\W\d])|[/_.]")
-_PARTS = ("passages", "documents", "names")
 
 
 def name_terms(title: str, file_name: str | None = None, publisher: str | None = None, text: str = "") -> list[str]:
@@ -70,32 +69,50 @@ def search_terms(query: str) -> list[str]:
 
 
 @dataclass(frozen=True)
+class WordCounts:
+    """The terms of some documents."""
+
+    names: Postings
+    passages: Postings
+    sizes: Integers
+    """How many passages each document has."""
+
+    @classmethod
+    def of(cls, names: Iterable[Sequence[str]], passages: Sequence[Sequence[str]]) -> "WordCounts":
+        """For each document, the terms of its name, and for each of its passages, the terms joined by spaces."""
+        sizes = np.array([len(own) for own in passages], np.int64)
+        return cls(Postings.of(names), Postings.of(map(str.split, chain.from_iterable(passages))), sizes)
+
+
 class WordRanker:
-    passages: Bm25
-    documents: Bm25
-    names: Bm25
-    document_of: NDArray[np.int64]
-    """For each passage, the position of its document."""
+    def __init__(self, parts: Sequence[tuple[WordCounts, Integers]]) -> None:
+        """Each part has the position of each of its documents, or `GONE`."""
+        sizes = np.zeros(sum(int((positions != GONE).sum()) for _, positions in parts), np.int64)
+        for counts, positions in parts:
+            sizes[positions[positions != GONE]] = counts.sizes[positions != GONE]
+        self.first_passages = np.cumsum(sizes) - sizes
+        """For each document, the position of its first passage."""
+        self.document_of = np.repeat(np.arange(len(sizes)), sizes)
+        """For each passage, the position of its document."""
+        self.positions: list[Integers] = []
+        """For each part, the position of each of its passages."""
+        by_passage, by_document = [], []
+        for counts, positions in parts:
+            documents = np.repeat(positions, counts.sizes)
+            numbers = np.arange(len(documents)) - np.repeat(np.cumsum(counts.sizes) - counts.sizes, counts.sizes)
+            own, kept = np.full(len(documents), GONE), documents != GONE
+            own[kept] = self.first_passages[documents[kept]] + numbers[kept]
+            self.positions.append(own)
+            by_passage.append((counts.passages, own))
+            by_document.append((counts.passages, documents))
+        self.passages = Bm25(by_passage, len(self.document_of))
+        self.documents = Bm25(by_document, len(sizes), _DOCUMENT_SATURATION)
+        self.names = Bm25([(counts.names, positions) for counts, positions in parts], len(sizes))
 
     @classmethod
     def build(cls, names: Sequence[Sequence[str]], passages: Sequence[Sequence[str]]) -> "WordRanker":
-        """For each document, the terms of its name, and for each of its passages, the terms joined by spaces."""
-        return cls(
-            Bm25.build(one.split() for one in chain.from_iterable(passages)),
-            Bm25.build((" ".join(own).split() for own in passages), _DOCUMENT_SATURATION),
-            Bm25.build(names),
-            np.repeat(np.arange(len(passages)), [len(own) for own in passages]),
-        )
-
-    @classmethod
-    def load(cls, folder: Path) -> "WordRanker":
-        passages, documents, names = (Bm25.load(folder / part) for part in _PARTS)
-        return cls(passages, documents, names, np.load(folder / "document_of.npy"))
-
-    def save(self, folder: Path) -> None:
-        for part in _PARTS:
-            getattr(self, part).save(folder / part)
-        np.save(folder / "document_of.npy", self.document_of)
+        """From the arguments of `WordCounts.of`."""
+        return cls([(WordCounts.of(names, passages), np.arange(len(passages)))])
 
     def scores(self, query: str, rarity: Callable[[str], float] | None = None) -> NDArray[np.float32]:
         """For each passage, from 0 to 1. It is 0 for one that shares no word with the query.
@@ -127,15 +144,16 @@ class WordRanker:
         unknown = ["".join(pair) for pair in pairs if not all(map(self.names.holding, terms(" ".join(pair))))]
         joined = terms(" ".join(filter(str.isalpha, unknown)))
         short = [word.lower() for word in re.findall(r"\b[A-Z]{3,}\b", query) if not self.names.holding(word.lower())]
-        longer = [term for term in self.names.vocabulary if term.startswith(tuple(short))] if short else []
+        longer = [*filter(self.names.holding, {term for word in short for term in self.names.starting_with(word)})]
         return [term for term in joined if self.names.holding(term)] + longer[:1] * (len(longer) == 1)
 
     def respelt(self, term: str) -> str:
         """A word that no passage holds is taken for a slip, if one that they do hold is nearly the same."""
         if len(term) < _SHORTEST_RESPELT or not (term.isascii() and term.isalpha()) or self.passages.holding(term):
             return term
-        alike = [one for one in self.passages.vocabulary if one[:1] == term[0] and abs(len(one) - len(term)) < 2]
-        return max(get_close_matches(term, alike, n=20, cutoff=_ALIKE), key=self.passages.holding, default=term)
+        alike = [one for one in self.passages.starting_with(term[0]) if abs(len(one) - len(term)) < 2]
+        held = filter(self.passages.holding, get_close_matches(term, alike, n=len(alike) + 1, cutoff=_ALIKE))
+        return max(islice(held, _MOST_ALIKE), key=self.passages.holding, default=term)
 
 
 def _shares(index: Bm25, asked: Iterable[str], least: float = 0) -> NDArray[np.float32]:

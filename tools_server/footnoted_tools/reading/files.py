@@ -2,6 +2,8 @@
 
 import os
 import stat
+import sys
+from contextlib import suppress
 from dataclasses import replace
 
 from footnoted_tools.errors import ToolFailure
@@ -30,6 +32,15 @@ MAX_CODE_BYTES = 2 * 2**20
 # Without O_NONBLOCK, opening a pipe waits for a writer.
 _FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 NOT_A_DOCUMENT = "It has no extension, and is not a document."
+GONE = "It was deleted or moved while the notes were being read."
+
+
+def advice_for(error: OSError, kind: str) -> str:
+    """`kind` is "file" or "folder"."""
+    if not isinstance(error, PermissionError):
+        return f"Check the drive that the {kind} is on."
+    # Windows reports a file that a program holds open in the same way.
+    return f"Check the {kind}'s permissions{', and close any program that has it open' * (os.name == 'nt')}."
 
 
 def extension_of(name: str) -> str:
@@ -48,8 +59,10 @@ def note_bytes(path: str) -> bytes:
     limit = MAX_PACKED_BYTES if extension in _PACKED_TYPES else MAX_CODE_BYTES if language_of(name) else MAX_TEXT_BYTES
     try:
         data = read_bytes(path, limit)
+    except (FileNotFoundError, NotADirectoryError) as error:
+        raise ToolFailure("DOC_UNREADABLE", GONE) from error
     except OSError as error:
-        raise ToolFailure("DOC_UNREADABLE", f"{error.strerror}. Check the file's permissions.") from error
+        raise ToolFailure("DOC_UNREADABLE", f"{error.strerror}. {advice_for(error, 'file')}") from error
     if not extension and b"\0\0\0" in data[:4096] and not data.startswith(b"PK"):
         raise ToolFailure("UNSUPPORTED_CONTENT", NOT_A_DOCUMENT)
     return screened(name, data, lambda book: read_document(book, label=name))
@@ -71,9 +84,21 @@ def read_bytes(path: str, limit: int) -> bytes:
     with open(path, "rb", opener=lambda name, _: os.open(name, _FLAGS)) as file:
         # Checked once it is open, so that a swap in between shows.
         status = os.fstat(file.fileno())
-        is_in_place = os.path.realpath(path) == path and os.path.samestat(status, os.lstat(path))
-        if not is_in_place or not stat.S_ISREG(status.st_mode):
+        if not _is_at(file.fileno(), status, path) or not stat.S_ISREG(status.st_mode):
             raise replaced
         if status.st_size > limit:
             raise ToolFailure("DOC_UNREADABLE", f"It is larger than {limit >> 20} MiB. Split it into smaller files.")
         return file.read(status.st_size)
+
+
+def is_real_path(path: str) -> bool:
+    """Whether it has no link in it. Windows gives a real path in the case that it has on disk."""
+    return os.path.normcase(os.path.realpath(path)) == os.path.normcase(path)
+
+
+def _is_at(descriptor: int, status: os.stat_result, path: str) -> bool:
+    # Linux knows where an open file is, which spares a look at each folder above it.
+    with suppress(OSError):
+        if sys.platform == "linux" and os.readlink(f"/proc/self/fd/{descriptor}") == path:
+            return True
+    return is_real_path(path) and os.path.samestat(status, os.lstat(path))

@@ -26,6 +26,9 @@ _GENERATED_NAME = re.compile(
     r"_pb2(?:_grpc)?\.pyi?$|\.pb\.\w+$|[._]generated\.\w+$|\.(?:g|freezed)\.dart$|\.designer\.cs$|"
     r"^(?:npm-shrinkwrap\.json|go\.sum|searchindex\.js)$"
 )
+_DOCUMENTS = (".md", ".rst", ".html", ".pdf", ".docx", ".eml")
+# All that the patterns of key files and of generated files can match in the name of such a document.
+_SUSPECT = re.compile(r"id_|generated|\.pb\.|\.env")
 _SAYS_GENERATED = re.compile(
     r"^\s*(?:#|//|/?\*|--|;|<!--|\"\"\"|%)\W*(?:.*@generated|.*\bgenerated\b.*\bdo not (?:edit|modify)|"
     r".*\bdo not (?:edit|modify)\b.*\bgenerated\b|"
@@ -45,6 +48,11 @@ def is_left_out(name: str) -> str | None:
     if secrets.is_key_file(name) or (_is_list(name) and secrets.is_named_only_for_secrets(name)):
         return SECRETS
     return GENERATED if _GENERATED_NAME.search(name.lower()) else None
+
+
+def is_plainly_a_document(name: str) -> bool:
+    """A quick way to know, of most files in a large folder, that `is_left_out` has nothing against them."""
+    return name.endswith(_DOCUMENTS) and not _SUSPECT.search(name.lower())
 
 
 def script_language(data: bytes) -> str | None:
