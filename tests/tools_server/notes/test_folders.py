@@ -7,6 +7,7 @@ import pytest
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.notes import folders
 from footnoted_tools.notes.folders import list_notes
+from footnoted_tools.reading import files, screening
 from footnoted_tools.reading.files import read_note
 from tests.tools_server.helpers import write
 
@@ -94,3 +95,20 @@ def test_a_swap_after_listing_is_not_followed(tmp_path, swapped):
         (tmp_path / "notes" / swapped).symlink_to(tmp_path / "outside" / swapped)
     with pytest.raises(ToolFailure, match="replaced"):
         read_note(file.path)
+
+
+@pytest.mark.parametrize("ending", [".md", ".rst", ".html", ".pdf", ".docx", ".eml"])
+def test_the_quick_look_at_a_name_lets_nothing_through(ending):
+    stems = (
+        "notes passwords id_rsa ID_ED25519 api.generated api.pb .env prod.env env.local app.min package-lock".split()
+    )
+    plain = [stem + ending for stem in stems if screening.is_plainly_a_document(stem + ending)]
+    assert f"notes{ending}" in plain
+    assert all(map(files.is_note_name, plain))
+
+
+def test_ignore_rules_disregard_case_where_the_file_system_does(tmp_path):
+    write(tmp_path, {".gitignore": "private/", "Private/a.md": "Mine."})
+    # Such a file system finds the file under either name.
+    write(tmp_path, {".GITIGNORE": "private/"})
+    assert list_notes([tmp_path]).files == []

@@ -107,3 +107,21 @@ def test_any_markup_gives_passages_in_order_with_true_lines(text):
 def test_rising_figures_under_the_word_page_are_contents(label, is_kept):
     text = f"{label}\n\n| Cash flows | 37 |\n| Operations | 38 |\n| Balance sheets | 40 |"
     assert any("Operations" in text[one.start : one.end] for one in split_passages(text)) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("unit", "ending"),
+    [
+        ("Dr. Lee of the U.S. Navy saw the gates, and Mr. Ray did likewise. ", "likewise."),
+        ("Затвор № 2 им. Ленина осмотрели сегодня. ", "сегодня."),
+        ("他说「闸门坏了。」然后走了。", "走了。"),
+        ("and so it went on ", ""),
+        ("x", "x"),
+    ],
+)
+def test_a_very_long_line_is_cut_without_finding_each_sentence(unit, ending, monkeypatch):
+    monkeypatch.delattr("footnoted_tools.text.pieces.sentence_spans")
+    text = unit * (110_000 // len(unit))
+    pieces = [text[passage.start : passage.end] for passage in split_passages(text)]
+    assert "".join("".join(pieces).split()) == "".join(text.split())
+    assert all(piece == piece.strip() and piece.endswith(ending) and 200 < len(piece) <= 2000 for piece in pieces)

@@ -24,7 +24,7 @@ import numpy as np
 
 from footnoted_tools.notes.bulk import Outcome
 from footnoted_tools.notes.folders import PASSED_OVER_FOR_GOOD, NoteFile
-from footnoted_tools.notes.ranker import Counts, Ranker, TermsRow
+from footnoted_tools.notes.ranker import Counts, Ranker, Tally, TermsRow
 from footnoted_tools.notes.reader import BackgroundReader
 from footnoted_tools.notes.rows import KEY_BYTES, Rows, in_context, rows_of
 from footnoted_tools.reading import ocr
@@ -114,6 +114,8 @@ class NotesIndex:
             weakref.finalize(self, self._memory.close)
         self._ranker: Ranker | None = None
         self._ranked: _State | None = None
+        self._tally: Tally | None = None
+        """A first reading counts the terms while other cores read on."""
         self._stamps: dict[str, str] = {}
         """Of the indexed notes, by path."""
         self._stamped: _State = ("", 0, 0)
@@ -130,6 +132,8 @@ class NotesIndex:
             # Pruning goes by this time.
             with suppress(OSError):
                 os.utime(self.folder)
+        if not self._stamps:
+            self._tally = Tally(self._stamped[0])
         # Small files first, so that a run that is cut short has the most to show.
         changed.sort(key=lambda file: file.size)
         wanted = set(changed)
@@ -204,6 +208,7 @@ class NotesIndex:
             self._commit(batch)
 
     def _commit(self, batch: Sequence[Outcome[Rows]]) -> None:
+        added: list[TermsRow] = []
         with self._open() as database:
             database.execute("BEGIN IMMEDIATE")
             for file, rows, reason, seconds in batch:
@@ -222,8 +227,11 @@ class NotesIndex:
                 ).lastrowid
                 database.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", (id, *rows.texts))
                 database.execute("INSERT INTO terms VALUES (?, ?, ?, ?)", (id, *rows.terms))
+                added.append((id or 0, *rows.terms))
                 if ocr.HOW_TO_GET in rows.texts[1]:
                     database.execute("INSERT INTO lacking_ocr VALUES (?)", (id,))
+        if self._tally and self._tally.database == self._identity:
+            self._tally.add(added)
 
     def ranker(self) -> Ranker:
         with self._open() as database, _snapshot(database) as state:
@@ -236,12 +244,17 @@ class NotesIndex:
                 saved = Counts.load(self.folder)
             if saved and saved.is_outdated(state[0], notes):
                 saved = None
-            rows = _terms(database, (notes[~np.isin(notes, saved.notes)] if saved else np.sort(notes)).tolist())
+            tally, self._tally = self._tally, None
+            if saved or tally is None or tally.database != state[0]:
+                tally = Tally(state[0])
+            rows = _terms(database, notes[~np.isin(notes, saved.notes if saved else tally.notes)].tolist())
+        tally.add(rows)
+        newer = tally.counts()
         if saved is None:
-            saved, rows = Counts.of(rows, state[0]), []
+            saved, newer = newer, Tally(state[0]).counts()
             if self.folder:
                 saved.save(self.folder)
-        self._ranker, self._ranked = Ranker(saved, Counts.of(rows, state[0]), notes), state
+        self._ranker, self._ranked = Ranker(saved, newer, notes), state
         return self._ranker
 
     def passages(self, ranker: Ranker, positions: Sequence[int]) -> list[StoredPassage | None]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from footnoted_tools.local_models.runtime import Array
 from footnoted_tools.notes.rows import KEY_BYTES
-from footnoted_tools.ranking.bm25 import GONE, Postings
+from footnoted_tools.ranking.bm25 import GONE, Postings, TermCounter
 from footnoted_tools.ranking.by_words import WordCounts, WordRanker
 
 TermsRow = tuple[int, str, str, bytes]
@@ -34,14 +34,6 @@ class Counts:
     """Their ids."""
     keys: Array
     words: WordCounts
-
-    @classmethod
-    def of(cls, rows: Sequence[TermsRow], database: str) -> "Counts":
-        notes = np.array([row[0] for row in rows], np.int64)
-        keys = np.frombuffer(b"".join(row[3] for row in rows), f"V{KEY_BYTES}")
-        passages = [terms.split("\n") if own_keys else [] for _, _, terms, own_keys in rows]
-        words = WordCounts.of((row[1].split() for row in rows), passages)
-        return cls(f"{database}-{secrets.token_hex(4)}", notes, keys, words)
 
     @classmethod
     def load(cls, folder: Path) -> "Counts | None":
@@ -69,6 +61,28 @@ class Counts:
         """Whether too many notes have come or gone since."""
         kept = int(np.isin(self.notes, notes).sum())
         return not self.name.startswith(database) or len(notes) + len(self.notes) - 2 * kept > _MOST_CHANGED * kept
+
+
+class Tally:
+    """Counts in the making."""
+
+    def __init__(self, database: str) -> None:
+        self.database = database
+        self.notes: list[int] = []
+        self._keys: list[bytes] = []
+        self._names, self._passages = TermCounter(), TermCounter()
+
+    def add(self, rows: Sequence[TermsRow]) -> None:
+        self.notes += [id for id, _, _, _ in rows]
+        self._keys += [keys for _, _, _, keys in rows]
+        self._names.add(name.split() for _, name, _, _ in rows)
+        self._passages.add(line.split() for _, _, terms, keys in rows if keys for line in terms.split("\n"))
+
+    def counts(self) -> Counts:
+        sizes = np.array([len(keys) // KEY_BYTES for keys in self._keys], np.int64)
+        words = WordCounts(self._names.postings(), self._passages.postings(), sizes)
+        keys = np.frombuffer(b"".join(self._keys), f"V{KEY_BYTES}")
+        return Counts(f"{self.database}-{secrets.token_hex(4)}", np.array(self.notes, np.int64), keys, words)
 
 
 class Ranker:

@@ -19,6 +19,7 @@ Integers = NDArray[np.integer[Any]]
 GONE = -1
 """The position of a row that no longer counts."""
 _LENGTH_WEIGHT = 0.7
+_CHUNK_ROWS = 4000
 _ARRAYS = ("offsets", "rows", "counts", "lengths")
 
 
@@ -49,24 +50,9 @@ class Postings:
 
     @classmethod
     def of(cls, rows: Iterable[Sequence[str]]) -> "Postings":
-        numbers, lengths = defaultdict[str, int](count().__next__), array("i")
-
-        def measured(row: Sequence[str]) -> Sequence[str]:
-            lengths.append(len(row))
-            return row
-
-        found = np.fromiter(map(numbers.__getitem__, chain.from_iterable(map(measured, rows))), np.int32)
-        terms, ranks = sorted(numbers), np.empty(len(numbers), np.int64)
-        ranks[[numbers[term] for term in terms]] = np.arange(len(terms)) << 32
-        # The term in the upper half and the row in the lower, so that one sort orders both.
-        pairs = ranks[found]
-        pairs |= np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-        pairs.sort()
-        starts = _run_starts(pairs)
-        counts, pairs = np.diff(starts, append=len(pairs)), pairs[starts]
-        offsets = np.searchsorted(pairs, np.arange(len(terms) + 1) << 32)
-        small = np.min_scalar_type(counts.max(initial=0))
-        return cls(terms, offsets, pairs.astype(np.int32), counts.astype(small), np.array(lengths))
+        counter = TermCounter()
+        counter.add(rows)
+        return counter.postings()
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], prefix: str) -> "Postings":
@@ -85,6 +71,49 @@ class Postings:
         return takewhile(
             lambda term: term.startswith(prefix), islice(self.terms, bisect_left(self.terms, prefix), None)
         )
+
+
+class TermCounter:
+    """Counts rows as they come, a few thousand at a time. All at once would take several times the memory."""
+
+    def __init__(self) -> None:
+        self._numbers = defaultdict[str, int](count().__next__)
+        self._lengths = array("i")
+        self._chunks: list[tuple[Integers, Integers, Integers, Integers]] = []
+        """The numbers of its terms, how many of its rows hold each, those rows, and how often."""
+
+    def add(self, rows: Iterable[Sequence[str]]) -> None:
+        def measured(row: Sequence[str]) -> Sequence[str]:
+            self._lengths.append(len(row))
+            return row
+
+        remaining = map(measured, rows)
+        while True:
+            first, terms = len(self._lengths), chain.from_iterable(islice(remaining, _CHUNK_ROWS))
+            # The term in the upper half and the row in the lower, so that one sort orders both.
+            pairs = np.fromiter(map(self._numbers.__getitem__, terms), np.int64) << 32
+            if first == len(self._lengths):
+                return
+            pairs |= np.repeat(np.arange(first, len(self._lengths)), self._lengths[first:])
+            pairs.sort()
+            pairs, counts = _runs(pairs)
+            small = np.min_scalar_type(counts.max(initial=0))
+            self._chunks.append((*_runs(pairs >> 32), pairs.astype(np.int32), counts.astype(small)))
+
+    def postings(self) -> Postings:
+        terms, holding = sorted(self._numbers), np.zeros(len(self._numbers), np.int64)
+        for numbers, sizes, _, _ in self._chunks:
+            holding[numbers] += sizes
+        order = np.array([self._numbers[term] for term in terms], np.int64)
+        offsets, free = np.concatenate([[0], np.cumsum(holding[order])]), np.empty_like(holding)
+        free[order] = offsets[:-1]
+        all_rows = np.empty(offsets[-1], np.int32)
+        all_counts = np.empty(offsets[-1], np.result_type(np.uint8, *{chunk[3].dtype for chunk in self._chunks}))
+        for numbers, sizes, rows, counts in self._chunks:
+            places = np.arange(len(rows)) + np.repeat(free[numbers] - (np.cumsum(sizes) - sizes), sizes)
+            all_rows[places], all_counts[places] = rows, counts
+            free[numbers] += sizes
+        return Postings(terms, offsets, all_rows, all_counts, np.array(self._lengths))
 
 
 class Bm25:
@@ -150,6 +179,12 @@ class Bm25:
         if len(starts) < len(found):
             found, counts = found[starts], np.add.reduceat(counts, starts, dtype=np.int64)
         return found[kept := found != GONE], counts[kept]
+
+
+def _runs(values: Integers) -> tuple[Integers, Integers]:
+    """The value of each run of equal ones, and its length."""
+    starts = _run_starts(values)
+    return values[starts], np.diff(starts, append=len(values))
 
 
 def _run_starts(values: Integers) -> Integers:

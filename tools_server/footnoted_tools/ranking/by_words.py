@@ -77,12 +77,6 @@ class WordCounts:
     sizes: Integers
     """How many passages each document has."""
 
-    @classmethod
-    def of(cls, names: Iterable[Sequence[str]], passages: Sequence[Sequence[str]]) -> "WordCounts":
-        """For each document, the terms of its name, and for each of its passages, the terms joined by spaces."""
-        sizes = np.array([len(own) for own in passages], np.int64)
-        return cls(Postings.of(names), Postings.of(map(str.split, chain.from_iterable(passages))), sizes)
-
 
 class WordRanker:
     def __init__(self, parts: Sequence[tuple[WordCounts, Integers]]) -> None:
@@ -111,8 +105,10 @@ class WordRanker:
 
     @classmethod
     def build(cls, names: Sequence[Sequence[str]], passages: Sequence[Sequence[str]]) -> "WordRanker":
-        """From the arguments of `WordCounts.of`."""
-        return cls([(WordCounts.of(names, passages), np.arange(len(passages)))])
+        """For each document, the terms of its name, and for each of its passages, the terms joined by spaces."""
+        sizes = np.array([len(own) for own in passages], np.int64)
+        counts = WordCounts(Postings.of(names), Postings.of(map(str.split, chain.from_iterable(passages))), sizes)
+        return cls([(counts, np.arange(len(passages)))])
 
     def scores(self, query: str, rarity: Callable[[str], float] | None = None) -> NDArray[np.float32]:
         """For each passage, from 0 to 1. It is 0 for one that shares no word with the query.

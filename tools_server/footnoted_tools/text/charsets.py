@@ -29,7 +29,7 @@ _IN_USE = (
 _SUPERSETS = {"gbk": "gb18030", "euc_jp": "euc_jis_2004", "x-user-defined": _WESTERN}
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s;"']+)""", re.I)
 _XML_ENCODING = re.compile(r"""^\s*<\?xml[^>]{0,200}?encoding\s*=\s*["']([^"'>]{1,40})""")
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x1a]")
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x1B)])
 _LONG_ASCII = re.compile(rb"([\x00-\x7f]{20})[\x00-\x7f]+([\x00-\x7f]{20})")
 _START_BYTES = 8192
 # Fewer bytes beyond ASCII say nothing against a label.
@@ -47,7 +47,7 @@ def _characters(data: bytes, declared: str | None) -> str:
         if data.startswith(bom):
             return data.decode(encoding, "replace").lstrip("\ufeff")
     start, label = data[:_START_BYTES], _codec(declared or "")
-    controls = len(_CONTROL_BYTES.findall(start))
+    controls = len(start) - len(start.translate(None, _CONTROL_BYTES))
     if controls > len(start) / 100 and (wide := _unmarked_utf16(start)):
         return data.decode(wide, "replace")
     if controls > max(2, len(start) // 100):

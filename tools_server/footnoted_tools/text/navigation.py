@@ -10,7 +10,9 @@ from footnoted_tools.text.outline import Block
 _LEADER = r"(?: ?[.·_]){4,} ?| … "
 _PAGES = r"\d{1,4}(?: ?[-–] ?\d{1,4})?"
 # A PDF's short lines may have been joined into a paragraph.
-_ENTRY_END = re.compile(r"\n|(?:(?<=[.…,] \d)|(?<=[.…,] \d\d)|(?<=[.…,] \d\d\d)|(?<=[-–]\d\d)) (?=[^\W\d]|\d+\.)")
+_ENTRY_END = re.compile(
+    r"[\n ](?:(?<=\n)|(?<=\d )(?:(?<=[.…,] \d )|(?<=[.…,] \d\d )|(?<=[.…,] \d\d\d )|(?<=[-–]\d\d ))(?=[^\W\d]|\d+\.))"
+)
 _NUMBERED_ENTRY = re.compile(rf"(.*?[^\W\d].*?)({_LEADER}|, |\s+)({_PAGES}(?:, ?{_PAGES})*)")
 _LINK = re.compile(r"(?:[\d.]+ )?(?:\*\*)?(?:\[[^\n]+\]\((?!\w+:)([^()\s]+)\)|\[\[[^\[\]]+\]\])(?:\*\*)?")
 _SECTION_NUMBER = re.compile(r"\d+(?:\.\d+)+\.? +[^\W\d]{3}")

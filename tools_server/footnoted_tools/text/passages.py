@@ -8,7 +8,7 @@ from itertools import takewhile
 from footnoted_tools.text import properties
 from footnoted_tools.text.navigation import navigation
 from footnoted_tools.text.outline import DIRECTIVE, Block, Kind, Span, outline
-from footnoted_tools.text.pieces import quotable_spans
+from footnoted_tools.text.pieces import LONGEST_SPLIT_EXACTLY, quotable_spans, rough_runs
 from footnoted_tools.text.sentences import sentence_spans, unwrapped_lines
 from footnoted_tools.text.words import count_words
 
@@ -102,6 +102,9 @@ def _of_bounded_size(text: str, block: Block) -> Iterator[Block]:
 
 
 def _sentence_runs(text: str, block: Block) -> list[Span]:
+    if block.end - block.start > LONGEST_SPLIT_EXACTLY:
+        end = block.start + len((line := text[block.start : block.end]).rstrip())
+        return list(rough_runs(text, block.end - len(line.lstrip()), end, _TARGET_CHARS, _LONGEST_PARAGRAPH))
     runs: list[Span] = []
     for first, last in quotable_spans(text, block):
         if runs and last - runs[-1][0] <= _TARGET_CHARS:

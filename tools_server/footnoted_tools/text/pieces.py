@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from footnoted_tools.text.outline import Block, Span, outline
-from footnoted_tools.text.sentences import sentence_spans
+from footnoted_tools.text.sentences import sentence_spans, unwrapped_lines
 from footnoted_tools.text.words import count_words
 
 _LONGEST_SENTENCE = 150
@@ -12,6 +12,8 @@ _LONGEST_SENTENCE = 150
 _LONGEST_UNFINISHED = 60
 """Words that no stop ends are seldom one sentence."""
 _PIECE_WORDS = 45
+LONGEST_SPLIT_EXACTLY = 100_000
+"""In characters. To find every sentence of a longer line would take seconds, so it is cut into `rough_runs`."""
 _FINISHED = re.compile(r"[.!?:。！？：؟।|][\"'”’»)\]*_`]*\Z")
 # The best places to cut come first. Each match is the gap between two pieces.
 _GAPS = [
@@ -25,6 +27,11 @@ _GAPS = [
         r"\s+",
     )
 ]
+# Few abbreviations are this long. The group is the gap between the two sentences.
+_PLAIN_END = re.compile(
+    r"[.!?。！？](?:(?<=[^\W\dA-Z]{5}[.!?])[\"”’)]?(?= +[\"“]?[A-ZÀ-ÞА-Я])|(?<=[。！？])(?![」』”）]))( *)(?=\S)"
+)
+_LAST_PLAIN_END = re.compile(f".+{_PLAIN_END.pattern}", re.S)
 _CODE_GAPS = [_GAPS[0], *_GAPS[-2:]]
 
 
@@ -43,11 +50,24 @@ def quotable_spans(text: str, block: Block) -> list[Span]:
     return spans
 
 
+def rough_runs(text: str, start: int, end: int, usual: int, longest: int) -> Iterator[Span]:
+    """Runs of sentences of about the `usual` size. They end where a sentence plainly does, if one does."""
+    while end - start > longest:
+        found = _LAST_PLAIN_END.match(text, start, start + usual) or _PLAIN_END.search(text, start, start + longest)
+        last, following = found.span(1) if found else _cut(text, start + usual // 3, start + usual, _GAPS)
+        yield start, last
+        start = following
+    yield start, end
+
+
 def may_be_cut_at(text: str, offset: int) -> bool:
     """Whether it lies between two words of something that is too long to quote whole."""
     if re.fullmatch(r"[A-Za-z\d]{2}", text[max(offset - 1, 0) : offset + 1]):
         return False
-    around = (block for block in outline(text) if block.start < offset < block.end)
+    around = [block for block in outline(text) if block.start < offset < block.end]
+    lines = (line for block in around for line in unwrapped_lines(text, block.start, block.end))
+    if any(start < offset < end and end - start > LONGEST_SPLIT_EXACTLY for start, end in lines):
+        return True
     return any(
         start < offset < end and _is_too_long(text[start:end], block)
         for block in around

@@ -34,14 +34,16 @@ _THAI_RUN = re.compile(r"[\u0e01-\u0e4e][\u0e01-\u0e4e]{2,}")
 _KOREAN_PARTICLE = re.compile(r"(?<=.)(?:(?:에서|에게|으로|부터|까지|에|로)[는도의]?|[은는이가을를의와과도])$")
 # A pair of characters that reaches into a particle or an ending is grammar, and says nothing of the subject.
 _GRAMMAR = re.compile("[\u3041-\u309f的是了吗么哪谁]")
+# Without a cache of their own, since `word_terms` has one.
 _STEMMERS = {
-    "latin": Stemmer.Stemmer("english"),
-    "cyrillic": Stemmer.Stemmer("russian"),
-    "arabic": Stemmer.Stemmer("arabic"),
+    "latin": Stemmer.Stemmer("english", 0),
+    "cyrillic": Stemmer.Stemmer("russian", 0),
+    "arabic": Stemmer.Stemmer("arabic", 0),
 }
 _stemmer_lock = threading.Lock()
 _MOST_REMEMBERED = 200_000
 _LONGEST_REMEMBERED = 30
+_AROUND_A_WORD = ',.;:!?"“”()*'
 
 
 def words(text: str) -> list[str]:
@@ -60,7 +62,10 @@ class _PieceTerms(dict[str, tuple[str, ...]]):
     """No word reaches over a space, and most of what stands between two spaces has been seen before."""
 
     def __missing__(self, piece: str) -> tuple[str, ...]:
-        found = tuple(chain.from_iterable(map(word_terms, words(piece))))
+        if (bare := piece.strip(_AROUND_A_WORD)).isascii() and bare.isalpha():
+            found = word_terms(bare.lower())
+        else:
+            found = tuple(chain.from_iterable(map(word_terms, words(piece))))
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
         if len(piece) <= _LONGEST_REMEMBERED:
@@ -112,6 +117,8 @@ def without_contractions(text: str) -> str:
 @lru_cache(maxsize=_MOST_REMEMBERED)
 def word_terms(word: str) -> tuple[str, ...]:
     """A word's stem; for an identifier, the whole of it and then its parts; for CJK and Thai, character n-grams."""
+    if word.isascii() and word.isalpha() and word != "cannot":
+        return (_stem(word),)
     word = word.translate(_DIGITS)
     if not word.isascii() and _GRAM_RUN.search(word):
         pieces = _GRAM_RUN.split(word)
