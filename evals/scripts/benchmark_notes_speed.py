@@ -15,8 +15,8 @@ import statistics
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import cycle
@@ -25,13 +25,13 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from footnoted.brief import Brief
-from footnoted.cli.console import DONE, exit_code, tell
+from footnoted.cli.console import DONE, exit_code
 from footnoted.errors import FootnotedError, UsageError
 from footnoted_evals.benchmarks import processes
 from footnoted_evals.corpus import CorpusDocument, write_notes
 from footnoted_evals.suite import Suite, sample
 
-PARTS = ("first", "later", "served", "long")
+PARTS = ("first", "later", "served", "edit", "long")
 SERVER_ROUNDS = 2
 LONG_NOTE_CHARS = 10_000_000
 
@@ -68,37 +68,38 @@ class Installation:
                 raise FootnotedError(f"{self.env} did not do all the work, so its time says nothing. {limitation}")
         return Timing(done.seconds, sum(after[:2]) - sum(before[:2]), done.megabytes)
 
-    async def serve(self, topics: Sequence[str], notes: Path) -> dict[str, list[Timing]]:
-        """The first topic warms the server up. No query comes twice, since the reranker remembers its scores."""
+    @asynccontextmanager
+    async def server(self, warm_up: str, notes: Path) -> AsyncIterator[Client]:
         command, flags = str(self.env / "bin/research-mcp"), ["--notes", str(notes), "--no-web"]
-        timings, edited = defaultdict[str, list[Timing]](list), notes / "0" / "0.md"
-        original = edited.read_text(encoding="utf-8")
         async with Client(StdioServerParameters(command=command, args=flags, env=self.variables)) as client:
-
-            async def search(row: str, query: str, *, rerank: bool = True) -> list[str]:
-                started = time.monotonic()
-                reply = await client.call_tool("search_docs", {"query": query, "rerank": rerank})
-                timings[row].append(Timing(time.monotonic() - started))
-                found = reply.structured_content
-                if reply.is_error or not found["results"] or found["limitations"] or found["skipped"]:
-                    raise FootnotedError(f"{self.env} did not search as it should: {str(found)[:1000]}")
-                return [hit["name"] for hit in found["results"]]
-
-            await search("", topics[0])
+            await search(client, warm_up)
             # The embedder loads in the background.
             await asyncio.sleep(3)
-            for topic in topics[1:]:
-                await search("`search_docs` in a running server", topic)
-                await search("The same, with `rerank` off", topic, rerank=False)
+            yield client
+
+    async def searches(self, warm_up: str, topics: Sequence[str], notes: Path) -> list[tuple[Timing, Timing]]:
+        """Each with the reranker and without. No topic may come twice, since the reranker remembers its scores."""
+        async with self.server(warm_up, notes) as client:
+            return [(await search(client, topic), await search(client, topic, rerank=False)) for topic in topics]
+
+    async def search_after_edit(self, warm_up: str, notes: Path) -> Timing:
+        original, code = (edited := notes / "0" / "0.md").read_bytes(), f"x{secrets.token_hex(8)}"
+        async with self.server(warm_up, notes) as client:
             try:
-                for _ in range(2):
-                    edited.write_text(f"{original}\nThe code is {(code := f'x{secrets.token_hex(8)}')}.\n", "utf-8")
-                    if await search("The same, just after an edit", code, rerank=False) != ["0/0.md"]:
-                        raise FootnotedError(f"{self.env} did not find a note that was saved a moment before.")
+                edited.write_bytes(original + f"\nThe code is {code}.\n".encode())
+                # Only that note can give a result.
+                return await search(client, code, rerank=False)
             finally:
-                edited.write_text(original, encoding="utf-8")
-            await search("", topics[0], rerank=False)
-        return {row: own for row, own in timings.items() if row}
+                edited.write_bytes(original)
+
+
+async def search(client: Client, query: str, *, rerank: bool = True) -> Timing:
+    started = time.monotonic()
+    reply = await client.call_tool("search_docs", {"query": query, "rerank": rerank})
+    seconds, found = time.monotonic() - started, reply.structured_content
+    if reply.is_error or not found["results"] or found["limitations"] or found["skipped"]:
+        raise FootnotedError(f"A server did not search as it should: {str(found)[:1000]}")
+    return Timing(seconds)
 
 
 def arguments() -> argparse.Namespace:
@@ -138,13 +139,16 @@ def main(parsed: argparse.Namespace) -> int:
         if "first" in parsed.only:
             rounds = [[one.ask(topic, notes, first=True) for one in both] for topic in topics[: parsed.first_rounds]]
             print_row("The first question", rounds)
-        if {"later", "served"} & set(parsed.only):
+        if {"later", "served", "edit"} & set(parsed.only):
             for one in both:
                 one.ask(warm_up, notes)
         if "later" in parsed.only:
             print_row("A later question", [[one.ask(topic, notes) for one in both] for topic in topics[: parsed.limit]])
         if "served" in parsed.only:
             print_served(both, warm_up, topics, notes)
+        if "edit" in parsed.only:
+            timings = [asyncio.run(one.search_after_edit(warm_up, notes)) for one in both]
+            print_row("`search_docs` with `rerank` off, just after an edit", [timings])
         if "long" in parsed.only:
             print_long_note(Installation(envs[1], Path(scratch, "home"), False), suite.corpus, warm_up, Path(scratch))
     return DONE
@@ -152,14 +156,12 @@ def main(parsed: argparse.Namespace) -> int:
 
 def print_served(both: Sequence[Installation], warm_up: str, topics: Sequence[str], notes: Path) -> None:
     """One server at a time, since each makes embeddings while it is idle."""
-    rows = defaultdict[str, list[Sequence[Timing]]](list)
+    pairs: list[tuple[tuple[Timing, Timing], tuple[Timing, Timing]]] = []
     for number in range(SERVER_ROUNDS):
-        tell(f"Servers, round {number + 1} of {SERVER_ROUNDS}")
-        old, new = (asyncio.run(one.serve([warm_up, *topics[number::SERVER_ROUNDS]], notes)) for one in both)
-        for row in old:
-            rows[row] += zip(old[row], new[row], strict=True)
-    for row, pairs in rows.items():
-        print_row(row, pairs)
+        old, new = (asyncio.run(one.searches(warm_up, topics[number::SERVER_ROUNDS], notes)) for one in both)
+        pairs += zip(old, new, strict=True)
+    print_row("`search_docs` in a running server", [(old[0], new[0]) for old, new in pairs])
+    print_row("The same, with `rerank` off", [(old[1], new[1]) for old, new in pairs])
 
 
 def print_long_note(product: Installation, corpus: Sequence[CorpusDocument], topic: str, scratch: Path) -> None:
@@ -184,9 +186,9 @@ def print_row(name: str, pairs: Sequence[Sequence[Timing]]) -> None:
     if pairs[0][0].megabytes is None:
         cells += ["", ""]
     else:
-        used = (statistics.median(one.processor_seconds for one in side) for side in sides)
+        used = (statistics.median(one.processor_seconds or 0 for one in side) for side in sides)
         cells.append(", ".join(f"{seconds:.1f}" for seconds in used))
-        cells.append(", ".join(f"{max(one.megabytes for one in side):.0f}" for side in sides))
+        cells.append(", ".join(f"{max(one.megabytes or 0 for one in side):.0f}" for side in sides))
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

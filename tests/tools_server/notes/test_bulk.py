@@ -1,6 +1,5 @@
 """A large folder is read by worker processes."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -17,11 +16,17 @@ from tests.tools_server.helpers import write
 
 FILES = {f"{number}.md": f"# Gate {number}\n\nIt jams {'often ' * number}in frost." for number in range(20)}
 FILES |= {"page.html": "<html><body><p>The gate jams in frost.</p>", "broken.txt": b"\x1f\x8b"}
+ENDLESS = """
+def read(file):
+    open(f"{file.path}.begun", "w").close()
+    while True:
+        pass
+"""
 # It has no `if __name__ == "__main__"`, as a user's script or a notebook need not.
 SCRIPT = """
 from footnoted_tools.notes import bulk
 from footnoted_tools.notes.folders import NoteFile
-from tests.tools_server.notes.endless import read
+from endless import read
 
 print("started", flush=True)
 bulk.CORES, bulk._LONGEST_SECONDS = 2, 99
@@ -72,9 +77,8 @@ def test_a_batch_hands_back_what_it_had_no_time_for(monkeypatch):
 @pytest.mark.skipif(sys.platform != "linux", reason="it looks into /proc")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_a_script_runs_once_and_leaves_no_worker(tmp_path, how):
-    (script := tmp_path / "script.py").write_text(f"FOLDER = {str(tmp_path)!r}{SCRIPT}")
-    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[3]), *sys.path])}
-    with subprocess.Popen([sys.executable, script], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    script = write(tmp_path, {"script.py": f"FOLDER = {str(tmp_path)!r}{SCRIPT}", "endless.py": ENDLESS}) / "script.py"
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         wait_until(lambda: len(list(tmp_path.glob("*.begun"))) == 2)
         workers = megabytes_by_process(process.pid, "VmRSS").keys() - {process.pid}
         process.send_signal(how)

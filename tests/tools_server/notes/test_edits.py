@@ -6,8 +6,10 @@ import bm25s
 import numpy as np
 import pytest
 
+from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.notes import ranker, rows
 from footnoted_tools.notes.library import Library
+from footnoted_tools.notes.search import SearchModels
 from footnoted_tools.notes.vector_store import VectorStore
 from footnoted_tools.ranking import bm25
 from footnoted_tools.ranking.bm25 import Bm25
@@ -39,19 +41,22 @@ def test_the_scores_are_those_of_bm25s(monkeypatch):
     assert Bm25.build([]).scores(WORDS) is Bm25.build([[]]).scores(WORDS) is None
 
 
-async def test_edits_rank_as_a_new_index_does(tools, notes, tmp_path, monkeypatch):
-    async def answers(server):
-        return [await server.services.notes.search(query, 50) for query in ("gate frost", "penstok", "PEN valve")]
+async def test_edits_rank_as_a_new_index_does(notes, tmp_path, monkeypatch):
+    def library(home="home"):
+        return Library([notes], tmp_path / home, SearchModels(*[Loader(print, enabled=False)] * 2))
+
+    async def answers(one):
+        return [await one.search(query, 50) for query in ("gate frost", "penstok", "PEN valve")]
 
     chance, saves, save = random.Random(1), [], ranker.Counts.save
     monkeypatch.setattr(ranker.Counts, "save", lambda counts, folder: saves.append(folder) or save(counts, folder))
     write(notes, {"penstock.md": "The penstock leaks."})
-    await answers(server := tools(notes=(notes,)))
+    await answers(server := library())
     for step in range(6):
         write(notes, {f"{chance.randrange(20)}.md": note(chance)})
         (notes / ("penstock.md" if step == 1 else f"{chance.randrange(20)}.md")).unlink(missing_ok=True)
-        first, second = (server, tools(notes=(notes,)))[:: 1 if step % 2 else -1]
-        fresh = await answers(tools(notes=(notes,), home=tmp_path / f"fresh-{step}"))
+        first, second = (server, library())[:: 1 if step % 2 else -1]
+        fresh = await answers(library(f"fresh-{step}"))
         assert await answers(first) == await answers(second) == fresh
     assert 2 <= saves.count(saves[0]) <= 3
 

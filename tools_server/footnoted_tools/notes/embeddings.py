@@ -101,6 +101,7 @@ class VectorMatrix:
             rows[list(present)] = np.frombuffer(b"".join(present.values()), np.uint8).reshape(-1, RECORD.itemsize)
             absent += len(found) - len(present)
             if absent > _MOST_MISSING * len(records):
+                self.records, self.missing = None, np.arange(len(records))
                 break
         else:
             self.records, self.missing = records, _gaps(records)
@@ -118,7 +119,7 @@ class VectorMatrix:
                     # What is gone lands in a spare last row.
                     records = np.zeros(len(self.ranker) + 1, _ROW)
                     records[positions] = saved
-                    return records[:GONE].view(RECORD)
+                    return records[:-1].view(RECORD)
             logger.info("%s is damaged, and is made again", path)
         return None
 

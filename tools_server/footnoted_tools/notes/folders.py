@@ -18,7 +18,15 @@ from pathspec import GitIgnoreSpec
 from footnoted_tools.errors import ToolFailure
 from footnoted_tools.notes.watching import Watcher
 from footnoted_tools.reading.code import language_of
-from footnoted_tools.reading.files import DATA_TYPES, NOT_A_DOCUMENT, advice_for, extension_of, is_note_name, read_bytes
+from footnoted_tools.reading.files import (
+    DATA_TYPES,
+    GONE,
+    NOT_A_DOCUMENT,
+    advice_for,
+    extension_of,
+    is_note_name,
+    read_bytes,
+)
 from footnoted_tools.reading.ocr import NO_TEXT
 from footnoted_tools.reading.screening import GENERATED, REASONS, SECRETS, is_left_out, is_plainly_a_document
 from footnoted_tools.text.charsets import decode
@@ -158,6 +166,7 @@ class Listing:
     def copy(self) -> "Listing":
         """One that can leave out more. The files are shared."""
         copied = copy(self)
+        copied.names = self.names
         copied.skipped, copied.withheld = dict(self.skipped), list(self.withheld)
         copied.passed_over, copied.unsupported = self.passed_over.copy(), self.unsupported.copy()
         return copied
@@ -185,6 +194,7 @@ class _Directory:
     rules: IgnoreRules
     """With its own."""
     has_rules: bool = False
+    has_data: bool = False
     found: Listing = field(default_factory=Listing)
     folders: list[tuple[str, str]] = field(default_factory=list)
     """The path and the prefix of each."""
@@ -261,7 +271,8 @@ def _joined(directories: dict[tuple[Path, str], _Directory], folders: Sequence[P
         listing.withheld += directory.found.withheld
     listing.files = next(iter(files.values())) if len(files) == 1 else _named_apart(files, folders)
     listing.files.sort(key=attrgetter("name"))
-    _leave_out_bulk_data(listing)
+    if any(directory.has_data for directory in directories.values()):
+        _leave_out_bulk_data(listing)
     return listing
 
 
@@ -304,8 +315,8 @@ def _scan(path: str, prefix: str, rules: IgnoreRules, folders: Sequence[Path]) -
         directory.is_whole_story = False
         if not isinstance(error, FileNotFoundError | NotADirectoryError):
             listing.skipped[prefix or path] = f"{error.strerror}. {advice_for(error, 'folder')}"
-        elif not prefix:
-            listing.skipped[path] = "The folder has been deleted or moved. Put it back, or name another with --notes."
+        else:
+            listing.skipped[prefix or path] = GONE if prefix else "The folder has been deleted or moved. Put it back."
         return directory
     if prefix and not entries.keys().isdisjoint(_MARKS_OF_INSTALLED):
         listing.passed_over[GENERATED] += 1
@@ -334,6 +345,7 @@ def _scan(path: str, prefix: str, rules: IgnoreRules, folders: Sequence[Path]) -
                     listing.skipped[name] = "It is a link that leaves the notes. Add its target with --notes."
             elif is_note_name(own_name) and entry.is_file():
                 directory.add(entry, name)
+                directory.has_data |= own_name.lower().endswith(_DATA_ENDINGS)
             elif is_note_name(own_name) and extension_of(name):
                 listing.skipped[name] = "It is a pipe or a device, not a file. Save its text as a file."
             elif extension_of(name):

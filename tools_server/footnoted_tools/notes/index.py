@@ -119,6 +119,8 @@ class NotesIndex:
         self._stamps: dict[str, str] = {}
         """Of the indexed notes, by path."""
         self._stamped: _State = ("", 0, 0)
+        self._compared: tuple[Sequence[NoteFile], _State | None, list[NoteFile]] = ((), None, [])
+        """The last files, the state that they were compared with, and those that it lacked."""
         self._reader = BackgroundReader(rows_of)
         self._may_lack_ocr = ocr.is_installed()
         """Some notes may have been read before the extra was installed."""
@@ -163,12 +165,15 @@ class NotesIndex:
                 database.commit()
                 self._may_lack_ocr = False
             stamps = self._current_stamps(database)
-            changed = [file for file in files if stamps.get(file.path) != file.stamp]
+            # A watched folder gives the very same list while nothing changes.
+            if files is not self._compared[0] or self._stamped != self._compared[1]:
+                self._compared = files, self._stamped, [one for one in files if stamps.get(one.path) != one.stamp]
+            changed = list(self._compared[2])
+            gone = set[str]()
             if len(stamps) != len(files) - len(changed):
-                for path in stamps.keys() - {file.path for file in files} | stamps.keys() & {
-                    one.path for one in changed
-                }:
-                    database.execute("DELETE FROM notes WHERE path = ? AND stamp = ?", _key(path, stamps.pop(path)))
+                gone = (stamps.keys() - {file.path for file in files}) | (stamps.keys() & {one.path for one in changed})
+                keys = [_key(path, stamps[path]) for path in gone]
+                database.executemany("DELETE FROM notes WHERE path = ? AND stamp = ?", keys)
             by_key, failed = {_key(file.path, file.stamp): file for file in changed}, {}
             query = "SELECT path, stamp, reason, seconds FROM failures ORDER BY tried_at"
             for path, stamp, reason, seconds in database.execute(query).fetchall():
@@ -176,6 +181,8 @@ class NotesIndex:
                     failed[file] = (reason, seconds)
                 else:
                     database.execute("DELETE FROM failures WHERE path = ?", (path,))
+        for path in gone:
+            del stamps[path]
         return changed, failed
 
     def _current_stamps(self, database: sqlite3.Connection) -> dict[str, str]:

@@ -5,6 +5,7 @@ The counts of all the notes are saved now and then. Only those of the notes that
 
 import logging
 import secrets
+import sqlite3
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -81,6 +82,8 @@ class Tally:
     def counts(self) -> Counts:
         sizes = np.array([len(keys) // KEY_BYTES for keys in self._keys], np.int64)
         words = WordCounts(self._names.postings(), self._passages.postings(), sizes)
+        if sizes.sum() != len(words.passages.lengths):
+            raise sqlite3.DatabaseError("the stored terms are damaged")
         keys = np.frombuffer(b"".join(self._keys), f"V{KEY_BYTES}")
         return Counts(f"{self.database}-{secrets.token_hex(4)}", np.array(self.notes, np.int64), keys, words)
 

@@ -120,6 +120,7 @@ class Bm25:
     def __init__(self, parts: Sequence[tuple[Postings, Integers]], size: int, saturation: float = 1.2) -> None:
         """Each part has the position of each of its rows' documents. Neighbouring rows may make up one document."""
         self._parts, self._size = parts, size
+        self._holding: dict[str, int] = {}
         lengths = np.zeros(size)
         for postings, positions in parts:
             lengths += np.bincount(positions[kept := positions != GONE], postings.lengths[kept], size)
@@ -163,7 +164,12 @@ class Bm25:
 
     def holding(self, term: str) -> int:
         """How many documents hold a term."""
-        return len(self._counts(term)[0])
+        if (known := self._holding.get(term)) is not None:
+            return known
+        # Only terms that some row holds are remembered, so that queries cannot fill the memory.
+        if any(postings.holding(term).stop for postings, _ in self._parts):
+            return self._holding.setdefault(term, len(self._counts(term)[0]))
+        return 0
 
     def _scores_for(self, term: str) -> tuple[Integers, NDArray[np.float32]]:
         positions, counts = self._counts(term)
@@ -173,7 +179,7 @@ class Bm25:
     def _counts(self, term: str) -> tuple[Integers, Integers]:
         """The documents that hold it, and how often."""
         spans = [(postings, positions, postings.holding(term)) for postings, positions in self._parts]
-        found = np.concatenate([positions[postings.rows[span]] for postings, positions, span in spans])
+        found = np.concatenate([positions.take(postings.rows[span]) for postings, positions, span in spans])
         counts = np.concatenate([postings.counts[span] for postings, _, span in spans])
         starts = _run_starts(found)
         if len(starts) < len(found):

@@ -33,6 +33,8 @@ MAX_CODE_BYTES = 2 * 2**20
 _FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 NOT_A_DOCUMENT = "It has no extension, and is not a document."
 GONE = "It was deleted or moved while the notes were being read."
+# Windows finds no file whose path is too long, though it lists it.
+GONE += " Or its path is too long for Windows." * (os.name == "nt")
 
 
 def advice_for(error: OSError, kind: str) -> str:
