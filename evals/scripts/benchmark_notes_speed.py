@@ -55,7 +55,7 @@ class Installation:
         return own | {"PYTHONPATH": ""} if self.is_baseline else own
 
     def ask(self, topic: str, notes: Path, *, first: bool = False) -> Timing:
-        command = [self.env / "bin/research", "ask", topic, "--notes", notes, "--no-web", "--format", "json"]
+        command = [f"{self.env}/bin/research", "ask", topic, f"--notes={notes}", "--no-web", "--format", "json"]
         if first:
             shutil.rmtree(self.home, ignore_errors=True)
             # An earlier release gives up at its default deadline.

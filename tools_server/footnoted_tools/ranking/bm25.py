@@ -96,9 +96,9 @@ class TermCounter:
                 return
             pairs |= np.repeat(np.arange(first, len(self._lengths)), self._lengths[first:])
             pairs.sort()
-            pairs, counts = _runs(pairs)
+            distinct, counts = _runs(pairs)
             small = np.min_scalar_type(counts.max(initial=0))
-            self._chunks.append((*_runs(pairs >> 32), pairs.astype(np.int32), counts.astype(small)))
+            self._chunks.append((*_runs(distinct >> 32), distinct.astype(np.int32), counts.astype(small)))
 
     def postings(self) -> Postings:
         terms, holding = sorted(self._numbers), np.zeros(len(self._numbers), np.int64)
