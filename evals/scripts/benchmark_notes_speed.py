@@ -57,7 +57,8 @@ class Installation:
     def ask(self, topic: str, notes: Path, *, first: bool = False) -> Timing:
         command = [f"{self.env}/bin/research", "ask", topic, f"--notes={notes}", "--no-web", "--format", "json"]
         if first:
-            shutil.rmtree(self.home, ignore_errors=True)
+            if self.home.exists():
+                shutil.rmtree(self.home)
             # An earlier release gives up at its default deadline.
             command += ["--timeout", "800"]
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
