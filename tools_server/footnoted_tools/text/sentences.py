@@ -26,6 +26,8 @@ _ABBREVIATION = re.compile(
         ]
     )
 )
+# Curly quotes alone do not make a text worth that search.
+_MAY_BE_ABBREVIATED = re.compile(r"[\u00c0-\u1c88]|\d\. [JFMOD]")
 # As in ".gitignore" and "asyncio.TaskGroup". A sentence that lost the space after it opens with a plainer word.
 _INNER_DOT = re.compile(
     r"(?<![^ (])\.(?=[A-Za-z])|(?<=[a-z\d_]\w)\.(?=[A-Z])(?!(?:The|This|It|In|But|He|She|They|We|A|I) )"
@@ -53,7 +55,7 @@ def sentence_spans(text: str, start: int = 0, end: int | None = None) -> list[Sp
         # Same-length masks, so that offsets hold: a dot in a code span or a link ends nothing.
         run = _CODE_SPAN.sub(lambda code: "X" * len(code[0]), _SPACE.sub(" ", text[run_start:run_end]))
         run = _INNER_DOT.sub("X", run)
-        if not run.isascii():
+        if not run.isascii() and _MAY_BE_ABBREVIATED.search(run):
             run = _ABBREVIATION.sub(lambda short: "X" * len(short[0]), run)
         opened = len(spans)
         for first, last in _split(run):
