@@ -20,7 +20,7 @@ def noise(when):
     os.write(1, f"written {{when}}\\n".encode())
 
 def on_event(event, arguments):
-    if event == "import" and arguments[0] == "bm25s":
+    if event == "import" and arguments[0] == "numpy":
         noise("on import")
     if event == "open" and str(arguments[0]).endswith("tides.md"):
         noise("in a call")

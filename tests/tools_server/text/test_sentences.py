@@ -1,3 +1,6 @@
+import re
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,3 +43,12 @@ def test_spans_are_in_order_and_lose_no_letter(text):
 @pytest.mark.parametrize("text", ["cre\u0300me bru\u0302le\u0301e", "كَتَبَ الوَلَدُ", "हिन्दी किताब"])
 def test_a_combining_mark_does_not_split_a_word(text):
     assert count_words(text) == 2
+
+
+def test_release_of_sentencex_that_gives_no_offsets(monkeypatch):
+    """It stands in where there is no wheel. The text fills many of the windows that it is given."""
+    written = [f"Gate {number} was opened{' again' * (number % 9)}." for number in range(300)]
+    text = " ".join(written)
+    plain = SimpleNamespace(segment=lambda language, run: re.split(r"(?<=\.) ", run))
+    monkeypatch.setattr("footnoted_tools.text.sentences.sentencex", plain)
+    assert [text[start:end] for start, end in sentence_spans(text)] == written

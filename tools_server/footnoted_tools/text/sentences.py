@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import sentencex
 
@@ -44,6 +45,7 @@ _ITEM_LABEL = re.compile(r"(?:[\d.]{1,12}|[A-Za-z]|[ivxl]{2,6}|[IVXL]{2,6})\.")
 _ANSWER_BOXES = re.compile(r"[^☐☑☒]{0,12}[☐☑☒](?:[^☐☑☒]{1,40}[☐☑☒])+[^☐☑☒]{0,40}|[☐☑☒]")
 _TOO_LONG = 450
 _THAI_CLAUSE = 90
+_WINDOW = 1500
 _LONGEST_WRAPPED_LINE = 160
 _SHORTEST_WRAPPED_LINE = 40
 
@@ -119,14 +121,29 @@ def _split(run: str) -> Iterator[Span]:
 
 def _boundaries(run: str) -> list[Span]:
     spans: list[Span] = []
-    for found in sentencex.get_sentence_boundaries("en", run):
-        start, end = found["start_index"], found["end_index"]
+    for start, end in _by_sentencex(run):
         # "Yahoo! is a company" goes on after its exclamation mark, and Japanese after the words that it quotes.
         goes_on = run[start : start + 1].islower() and spans and not run[spans[-1][0] : start].rstrip().endswith(".")
         if goes_on or (spans and run.startswith(("」と", "』と", "」って"), start - 1)):
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
+
+
+def _by_sentencex(run: str) -> list[Span]:
+    if hasattr(sentencex, "get_sentence_boundaries"):
+        return [(one["start_index"], one["end_index"]) for one in sentencex.get_sentence_boundaries("en", run)]
+    # Its release in plain Python, for systems with no wheel. It gives no offsets, and its time grows with the square
+    # of the text, so it is given a window at a time. A window's last sentence may go on in the next.
+    starts, position = [0], 0
+    while position < len(run):
+        at, window_end = position, position + _WINDOW
+        for sentence in list(sentencex.segment("en", run[position:window_end])):
+            if sentence and (at := run.index(sentence, at)) > position and at > starts[-1] and run[position:at].strip():
+                starts.append(at)
+            at += len(sentence)
+        position = starts[-1] if window_end < len(run) and starts[-1] > position else window_end
+    return list(pairwise([*starts, len(run)]))
 
 
 def _thai_clauses(run: str, start: int, end: int) -> Iterator[Span]:

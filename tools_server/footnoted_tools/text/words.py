@@ -9,9 +9,16 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
-import Stemmer
-
 from footnoted_tools.text.stopwords import stopwords_for
+
+try:
+    from Stemmer import Stemmer
+except ImportError:  # It has no wheel for Python 3.15. The same stems come from plain Python.
+    import snowballstemmer
+
+    def Stemmer(language: str, cache_size: int) -> object:
+        return snowballstemmer.stemmer(language)
+
 
 # \w leaves out the combining marks of Arabic, Indic and Thai words.
 _MARKS = r"\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -36,9 +43,9 @@ _KOREAN_PARTICLE = re.compile(r"(?<=.)(?:(?:에서|에게|으로|부터|까지|�
 _GRAMMAR = re.compile("[\u3041-\u309f的是了吗么哪谁]")
 # Without a cache of their own, since `word_terms` has one.
 _STEMMERS = {
-    "latin": Stemmer.Stemmer("english", 0),
-    "cyrillic": Stemmer.Stemmer("russian", 0),
-    "arabic": Stemmer.Stemmer("arabic", 0),
+    "latin": Stemmer("english", 0),
+    "cyrillic": Stemmer("russian", 0),
+    "arabic": Stemmer("arabic", 0),
 }
 _stemmer_lock = threading.Lock()
 _MOST_REMEMBERED = 200_000
