@@ -11,7 +11,7 @@ from footnoted_tools.text.stopwords import english_share
 from footnoted_tools.text.words import words
 
 # On 150 tuning queries, reranking 20 passages gained no more than reranking 8.
-SHORT_LIST = 10
+SHORT_LIST = 6
 # Tuned on half of SciFact's training queries, where the reranker's own order was no better than this blend. The
 # weighted sum beat rank fusion on the other half too.
 _EMBEDDING_WEIGHT = 0.6
