@@ -14,7 +14,7 @@ from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.model import honest
 from footnoted_evals.loopback.server import LoopbackServer, Response
 from tests.samples import PAGES, TOPIC
-from tests.scripts import at
+from tests.scripts import at, chooses, plans
 
 JSON = ("--format", "json")
 
@@ -28,6 +28,20 @@ def test_a_page_that_is_down_may_hold_the_answer(cli, web_of, status, expected):
     brief = cli(TOPIC, "--url", f"{site.url}/pages/other", *JSON).json
     assert (brief["status"], len(brief["sources"])) == ("no_evidence", 1)
     assert [question["status"] for question in brief["questions"]] == [expected]
+
+
+@pytest.mark.parametrize(("status", "expected"), [(503, "blocked"), (404, "not_found")])
+def test_so_may_it_where_a_researcher_found_nothing(cli, web_of, use_model, status, expected):
+    [site] = web_of(PAGES, hosts=1).sites
+    answer = site.answer
+    site.answer = lambda request: Response("", status) if "gazette" in request.path else answer(request)
+
+    def research(exchange):
+        return exchange.reply({"evidence": []}) if "murals" in exchange.question else chooses(exchange)
+
+    use_model(plans(TOPIC, "Who painted the murals?", otherwise=at("research", research)))
+    brief = cli(TOPIC, *JSON).json
+    assert (brief["mode"], brief["questions"][-1]["status"]) == ("brief", expected)
 
 
 def test_one_failed_search_is_not_nothing_found(cli, web_of):

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from footnoted.brief import Brief, Question, QuestionStatus, Usage
+from footnoted.brief import Brief, Question, Usage
 from footnoted.errors import ModelFailure
 from footnoted.evidence.findings import Findings
 from footnoted.evidence.labels import label_passages
@@ -37,8 +37,7 @@ async def check(run: Run, draft: Draft, evidence: Evidence, findings: Findings) 
             failure = ModelFailure("None of the model's sentences passed the check. Try a stronger model.")
             claims = fall_back(run, evidence, findings, failure)
         else:
-            missing: QuestionStatus = "blocked" if evidence.gathered.blocked else "not_found"
-            questions = [Question(text=one.text, status=missing) for one in questions]
+            questions = [Question(text=one.text, status="not_found") for one in questions]
             claims = the_closest(run, evidence, findings)
 
     complete = all(question.status not in ("not_found", "blocked") for question in questions)
@@ -62,6 +61,10 @@ async def check(run: Run, draft: Draft, evidence: Evidence, findings: Findings) 
     )
     if reviewed:
         reviewed.put_in(brief)
+    for question in brief.questions:
+        # The model cannot know what a page that failed would have said.
+        if question.status == "not_found" and evidence.gathered.blocked:
+            question.status = "blocked"
     correct_brief(run, evidence, brief)
     if stored := run.record.stored_origin:
         # The filters and the distrust did their work when the sources were gathered.
