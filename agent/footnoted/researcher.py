@@ -129,7 +129,10 @@ class Researcher:
             try:
                 await self._save(record)
                 on_stored()
-                setup = await self._ready_setup(record, options)
+                setup = await self._ready_setup(record, options, progress)
+                if self._asked_at is None:
+                    # The imports are the process's, and must not cost its first run the time limit.
+                    deadline.start_now()
                 with setup.tracer.run(record.run_id, record.topic), watched(progress, record):
                     record.brief = await setup.research(record, options, calls, deadline, progress)
                 state = "interrupted" if deadline.interrupted else "finished"
@@ -153,7 +156,7 @@ class Researcher:
         """From its calls alone. Nothing is stored."""
         options = replace(options_of(record), timeout=None)
         calls, progress = Calls(dict(record.calls), open_to=()), self._progress
-        setup = await self._ready_setup(record, options)
+        setup = await self._ready_setup(record, options, progress)
         with watched(progress, record):
             return await setup.research(record.reopened(), options, calls, self._deadline(options), progress)
 
@@ -181,12 +184,12 @@ class Researcher:
         self._deadlines.add(deadline)
         return deadline
 
-    async def _ready_setup(self, record: RunRecord, options: Options) -> "RunSetup":
+    async def _ready_setup(self, record: RunRecord, options: Options, progress: Progress) -> "RunSetup":
         """The imports take a second or more. Meanwhile the local models load, and a single run begins on the web."""
         if self._setup is None:
             settings, services = self._settings, self._services
             has_model = settings.model is not None and not options.for_assistant
-            load_ahead(record.topic, services, checker=has_model)
+            load_ahead(record.topic, services, progress, checker=has_model)
             is_alone = self._asked_at is not None and not record.calls
             early = asyncio.ensure_future(prefetch(record.topic, options, settings, services)) if is_alone else None
             try:

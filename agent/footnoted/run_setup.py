@@ -103,7 +103,7 @@ class RunSetup:
         async with AsyncExitStack() as in_use:
 
             async def opened(settings: ModelSettings, role: str) -> LanguageModel:
-                services.checker.load_ahead()
+                services.checker.load_ahead(log.report)
                 # The import takes seconds, in which a server must go on answering.
                 await in_thread(lambda: import_module("footnoted.llm.agents"))
                 from footnoted.llm.agents import open_model

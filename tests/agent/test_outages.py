@@ -5,10 +5,11 @@ import threading
 import time
 from functools import partial
 from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
 
-from footnoted import researcher
+from footnoted import research, researcher
 from footnoted.run.deadline import Deadline
 from footnoted_evals.corpus import CorpusDocument
 from footnoted_evals.loopback.model import honest
@@ -36,10 +37,10 @@ def test_so_may_it_where_a_researcher_found_nothing(cli, web_of, use_model, stat
     answer = site.answer
     site.answer = lambda request: Response("", status) if "gazette" in request.path else answer(request)
 
-    def research(exchange):
+    def looks(exchange):
         return exchange.reply({"evidence": []}) if "murals" in exchange.question else chooses(exchange)
 
-    use_model(plans(TOPIC, "Who painted the murals?", otherwise=at("research", research)))
+    use_model(plans(TOPIC, "Who painted the murals?", otherwise=at("research", looks)))
     brief = cli(TOPIC, *JSON).json
     assert (brief["mode"], brief["questions"][-1]["status"]) == ("brief", expected)
 
@@ -134,3 +135,17 @@ def test_the_advice_for_a_missing_password_keeps_its_example(cli, start, monkeyp
     monkeypatch.setenv("SEARXNG_URL", server.url.replace("//", "//me:hunter2@"))
     told = cli("Who built the Orlen dam?").err
     assert ("https://USER:PASSWORD@HOST" in told, "hunter2" in told) == (True, False)
+
+
+@pytest.mark.anyio
+async def test_the_imports_do_not_count_towards_a_programs_deadline(dam_notes, monkeypatch):
+    waited, monotonic = [0], time.monotonic
+
+    def slow_import(name):
+        waited[0] = 1000
+        return import_module(name)
+
+    monkeypatch.setattr(researcher, "import_module", slow_import)
+    monkeypatch.setattr("footnoted.run.deadline.time", SimpleNamespace(monotonic=lambda: monotonic() + waited[0]))
+    brief = await research(TOPIC, notes=dam_notes, web=False, timeout=100)
+    assert (brief.status, waited) == ("answered", [1000])

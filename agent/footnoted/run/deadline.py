@@ -43,6 +43,9 @@ class Deadline:
     def advice(self) -> str:
         return "Finish it with `research resume`." if self.interrupted else "Allow more with --timeout."
 
+    def start_now(self) -> None:
+        self._started = time.monotonic()
+
     def keep_pace(self, reply_seconds: float) -> None:
         pace = min(max(reply_seconds, self.pace), SLOWEST_PACE)
         more, self.pace = (int(pace) - int(self.pace)) * self._replies, pace

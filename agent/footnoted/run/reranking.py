@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from footnoted.run.calls import Calls
 from footnoted.run.deadline import Deadline
-from footnoted.run.log import RunLog
+from footnoted.run.log import Progress, RunLog
 from footnoted_tools.local_models.loading import Loader
 from footnoted_tools.local_models.minilm import RERANKER
 from footnoted_tools.local_models.second_reranker import SECOND_RERANKER
@@ -95,16 +95,16 @@ class Reranking:
             self._calls.decided(choice, None)
 
 
-def load_ahead(topic: str, services: Services, *, checker: bool) -> None:
-    """In the background, and only from the disk: a download is for the run to announce."""
+def load_ahead(topic: str, services: Services, progress: Progress, *, checker: bool) -> None:
+    """In the background, those that have been downloaded. `progress` hears if a damaged one is made again."""
 
     def load() -> None:
         if language_of(topic) == "en":
             for loader, source in ((services.reranker, RERANKER.source), (services.second_reranker, SECOND_RERANKER)):
                 if os.path.isdir(source.folder):
-                    loader.wait()
+                    loader.wait(progress)
         if checker:
-            services.checker.load_ahead()
+            services.checker.load_ahead(progress)
 
     threading.Thread(target=load, daemon=True).start()
 

@@ -104,13 +104,16 @@ def read_report(text: str, path: Path, has_notes: bool = False, has_tags: bool =
             within.setdefault(f"[{n}]", {})[word, n] = None
         for one in (one for row in rows for cell in row for one in cell):
             cited = [citations.references[label] for label in one.label.passages]
-            if len(cited) > _MOST_CITED:
-                # Each would be shown with the whole statement, and the result would grow with the square.
-                problem = f'The statement "{one.text[:40]}" has more than {_MOST_CITED} citations. Split it.'
-                raise ToolFailure("DOCUMENT_TOO_COMPLEX", problem)
+            if one.is_label_borrowed or one.kind == "heading":
+                # These may be lent a whole list of addresses.
+                del cited[_MOST_CITED:]
             own, nearby = ([], cited) if one.is_label_borrowed else (cited, [])
             doubtful = [pair for cite in own for pair in within.get(cite.label, ())]
             if _is_claim(claim := ReportClaim(one, own, nearby, source.under_caption, doubtful)):
+                if len(own) > _MOST_CITED:
+                    # Each would be shown with the whole statement, and the result would grow with the square.
+                    problem = f'The statement "{one.text[:40]}" has more than {_MOST_CITED} citations. Split it.'
+                    raise ToolFailure("DOCUMENT_TOO_COMPLEX", problem)
                 report.claims.append(claim)
     return report
 

@@ -98,3 +98,9 @@ def test_a_statement_with_hundreds_of_citations_is_refused(cli, tmp_path):
     outcome = cli("verify", report)
     assert (outcome.code, outcome.out) == (1, "")
     assert "more than 200 citations. Split it." in outcome.err
+
+
+@pytest.mark.parametrize("heading", ["Appendix", "Pages visited"])
+def test_a_long_list_of_addresses_is_no_such_statement(heading):
+    visited = "\n".join(f"https://example.org/{number}" for number in range(230))
+    assert (ONE, [A]) in claims(f"The dam is 74.5 m tall ([report]({A})).\n\n## {heading}\n\n{visited}\n")

@@ -27,10 +27,10 @@ class CheckerLoader:
         except TimeoutError:
             return not_in_time()
 
-    def load_ahead(self) -> None:
-        """In the background, and only from the disk."""
+    def load_ahead(self, progress: Callable[[str], None]) -> None:
+        """In the background, if it has been downloaded."""
         if self.loaded is None and os.path.isdir(NLI.folder):
-            threading.Thread(target=self._load, args=(lambda message: None,), daemon=True).start()
+            threading.Thread(target=self._load, args=(progress,), daemon=True).start()
 
     def _load(self, progress: Callable[[str], None]) -> Checker:
         with self._lock:
