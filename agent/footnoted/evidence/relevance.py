@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -122,18 +122,23 @@ class Rarity:
 class Query:
     def __init__(self, text: str, rarity: Rarity, made_from: str = "", respelt: Callable[[str], str] = str) -> None:
         """A query that was `made_from` a question has its language, which a few keywords do not show."""
-        self.text, self.rarity = text, rarity
+        self.text, self.rarity, self._made_from = text, rarity, made_from
         spelt = [term if term in rarity else respelt(term) for term in search_terms(text)]
-        self.rarities = {term: rarity.weight(term) for term in spelt}
-        for term in _OF_SOURCES.intersection(self.rarities) if len(self.rarities) > _LONG_QUERY else ():
-            self.rarities[term] /= 4
-        known = {term: weight for term, weight in self.rarities.items() if term in rarity}
-        if language_of(made_from or text) != "en" and " " in text:
-            # The stemmer misses other languages' endings and compounds, so there an unknown word proves less.
-            self.rarities = {term: known.get(term, weight / 3) for term, weight in self.rarities.items()}
+        self._weights = {term: rarity.weight(term) for term in spelt}
+        for term in _OF_SOURCES.intersection(self._weights) if len(self._weights) > _LONG_QUERY else ():
+            self._weights[term] /= 4
+        known = {term: weight for term, weight in self._weights.items() if term in rarity}
         # Shares of what can be found, so that a word no source has does not flatten every score.
         self.shares = {term: weight / sum(known.values()) for term, weight in known.items()}
         self._pairs = [pair for pair in dict.fromkeys(pairwise(terms(text))) if set(pair) <= self.shares.keys()]
+
+    @cached_property
+    def rarities(self) -> dict[str, float]:
+        """Only when asked for: to tell the language of a researcher's keywords would load a model of 90 MB."""
+        if " " not in self.text or language_of(self._made_from or self.text) == "en":
+            return self._weights
+        # The stemmer misses other languages' endings and compounds, so there an unknown word proves less.
+        return {term: weight if term in self.shares else weight / 3 for term, weight in self._weights.items()}
 
     def page_weight(self, passage: Passage) -> float:
         """Indexes and release notes match nearly any query, and answer only one about releases."""

@@ -97,9 +97,8 @@ def shortlists(
     kinds = Counter(search.kind for search in searches)
     parts = kinds[Kind.PART] + kinds[Kind.QUESTION]
     for search in searches:
-        query = Query(
-            search.text, rarity, "" if search.kind == Kind.TOPIC else searches[0].text, by_words.ranker.respelt
-        )
+        whole = search if search.kind == Kind.TOPIC else searches[0]
+        query = Query(search.text, rarity, whole.made_from or whole.text, by_words.ranker.respelt)
         lexical = by_words.scores(query)
         if search.kind == Kind.TOPIC:
             count = max(

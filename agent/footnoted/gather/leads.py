@@ -35,8 +35,8 @@ async def next_searches(searches: Sequence[Search], gathered: Gathered, ranking:
 
 def clauses_are_met(searches: Sequence[Search], gathered: Gathered) -> bool:
     """For each, some one source holds most of its words."""
-    rarity = Rarity(gathered)
-    clauses = [Query(search.text, rarity, searches[0].text) for search in searches if search.is_clause]
+    rarity, asked = Rarity(gathered), searches[0].made_from or searches[0].text
+    clauses = [Query(search.text, rarity, asked) for search in searches if search.is_clause]
     return all(any(clause.coverage(source.passages) >= _MET for source in gathered.sources) for clause in clauses)
 
 

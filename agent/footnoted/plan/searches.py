@@ -1,7 +1,7 @@
 """The queries that are searched, and that evidence is ranked against."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from footnoted.plan.parts import clauses
@@ -38,10 +38,12 @@ class Search:
     """The sub-question that it serves, if it serves only one."""
     lead: Lead | None = None
     is_clause: bool = False
+    made_from: str = field(default="", compare=False)
+    """The topic as it was asked. A long one is cut down to keywords, which do not show its language."""
 
 
 def searches_for(topic: str, questions: Sequence[SubQuestion]) -> list[Search]:
-    searches = [Search(as_query(topic), Kind.TOPIC)]
+    searches = [Search(as_query(topic), Kind.TOPIC, made_from=topic)]
     for number, question in enumerate(questions):
         kind = Kind.TOPIC if question.by_user else Kind.PART if question.is_item else Kind.QUESTION
         searches += [Search(query, kind, number) for query in question.queries]

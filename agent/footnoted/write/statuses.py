@@ -47,10 +47,16 @@ def researched(
         sources = [source for source in sources if source.id in cited] or sources[:1]
         status = voiced(sources) if sources else "not_found" if all(one.is_finished for one in own) else "blocked"
         excerpts = [*known, *map(Excerpt, years(text))]
-        if text not in given and invented_detail(text, excerpts, translated=language_of(text) != "en"):
+        if text not in given and _invents(text, excerpts):
             text = f"Sub-question {number} of the plan, whose wording did not pass the check"
         questions.append(Question(text=text, status=status, sources=sorted(source.id for source in sources)))
     return questions
+
+
+def _invents(text: str, known: Sequence[Excerpt]) -> bool:
+    """Its language is looked at only if that decides it, since a few words need a large model for that."""
+    in_english, translated = (bool(invented_detail(text, known, translated=either)) for either in (False, True))
+    return in_english if in_english == translated or language_of(text) == "en" else translated
 
 
 def voiced(sources: Sequence[Source]) -> QuestionStatus:

@@ -12,7 +12,7 @@ from footnoted_tools.local_models.cache import ModelUnavailable
 from footnoted_tools.notes import collected
 from footnoted_tools.ranking.reranker import Reranker
 from tests import samples
-from tests.scripts import at, chooses
+from tests.scripts import at, chooses, plans
 
 IN_CLAUSES = (
     "Did the inspection of the Orlen dam find that the spillway gates no longer open fully, while the divers found "
@@ -113,3 +113,14 @@ def test_the_slow_reranker_reads_only_the_eight_that_lead_and_orders_them(cli, t
     brief = cli("Where did the inspection find rust?", "--notes", folder, "--no-web", "--format", "json").json
     assert sorted(read_again) == [*range(22, 30)]
     assert brief["claims"][0]["text"] == notes["23.md"]
+
+
+def test_keywords_load_no_model_of_languages(ask, use_model, monkeypatch):
+    identified, long_topic = (
+        [],
+        f"{samples.TOPIC} " + " ".join(f"Is the gate of bay{n} open to boats?" for n in range(20)),
+    )
+    monkeypatch.setattr("footnoted_tools.text.languages.identify", lambda text: identified.append(text) or ("en", 1))
+    use_model(plans("Orlen dam spillway gates inspection findings report", otherwise=at("research", chooses)))
+    assert ask("--format", "json", topic=long_topic).json["mode"] == "brief"
+    assert [text for text in identified if "spillway" in text or "bay1" in text] == []

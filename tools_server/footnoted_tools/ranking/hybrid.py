@@ -10,7 +10,7 @@ from footnoted_tools.text.names import identifiers
 from footnoted_tools.text.stopwords import english_share
 from footnoted_tools.text.words import words
 
-# On 150 tuning queries, reranking 20 passages gained no more than reranking 8.
+# The reranker takes nine tenths of a search's time, and on SciFact it gained no more from reading 10 or 20.
 SHORT_LIST = 6
 # Tuned on half of SciFact's training queries, where the reranker's own order was no better than this blend. The
 # weighted sum beat rank fusion on the other half too.
