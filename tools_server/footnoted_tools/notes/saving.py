@@ -11,7 +11,8 @@ from pathlib import Path
 
 from footnoted_tools.collection_store import is_collection
 from footnoted_tools.errors import ToolFailure
-from footnoted_tools.notes.folders import IgnoreRules, list_notes
+from footnoted_tools.notes.folders import list_notes
+from footnoted_tools.notes.ignoring import IgnoreRules
 from footnoted_tools.reading.assistant_notes import marked
 from footnoted_tools.reading.files import extension_of, is_real_path
 
